@@ -1,0 +1,1 @@
+//! Coding agents as one event model.

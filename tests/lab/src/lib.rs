@@ -1,0 +1,1 @@
+//! Tools for testing Paddock with no account and no network.
