@@ -1,1 +1,3 @@
 //! Tools for testing Paddock with no account and no network.
+
+pub mod model;
