@@ -1,3 +1,4 @@
 //! Tools for testing Paddock with no account and no network.
 
+pub mod corpus;
 pub mod model;

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Parser;
-use paddock_lab::model;
+use paddock_lab::{corpus, model};
 
 /// Tools for testing Paddock with no account and no network.
 #[derive(Parser)]
@@ -18,10 +18,27 @@ enum Command {
         #[arg(long, default_value = "/tmp/ledger.jsonl")]
         ledger: PathBuf,
     },
+    /// Write a heavy user's Claude Code and Codex history, with its true totals in HOME/truth.json
+    Corpus {
+        /// The folder to treat as the user's home
+        home: PathBuf,
+        /// Stop once the transcripts pass this size
+        #[arg(long, default_value_t = 1000)]
+        megabytes: u64,
+        /// The same seed gives the same history
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
 }
 
 fn main() -> Result<()> {
     match Command::parse() {
         Command::Model { port, ledger } => model::serve(port, ledger),
+        Command::Corpus { home, megabytes, seed } => {
+            let corpus::Truth { sessions, turns, files, bytes, .. } =
+                corpus::generate(&home, megabytes, seed)?;
+            println!("{sessions} sessions, {turns} turns, {files} files, {bytes} bytes");
+            Ok(())
+        }
     }
 }
