@@ -1,10 +1,13 @@
+use std::env;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Parser;
-use paddock_lab::{corpus, model};
+use paddock_lab::{corpus, demo, model, stand_in};
 
 /// Tools for testing Paddock with no account and no network.
+///
+/// Started through a link named claude, codex, opencode or pi, it is a stand-in for that agent.
 #[derive(Parser)]
 #[command(name = "paddock-lab")]
 enum Command {
@@ -29,10 +32,17 @@ enum Command {
         #[arg(long, default_value_t = 1)]
         seed: u64,
     },
+    /// Show Paddock following four stand-in agents, in a throwaway home and tmux server
+    Demo,
 }
 
 fn main() -> Result<()> {
+    let program = PathBuf::from(env::args_os().next().unwrap_or_default());
+    if let Some(engine) = stand_in::ENGINES.iter().find(|engine| program.ends_with(engine.name)) {
+        return stand_in::run(engine, &stand_in::Options::parse());
+    }
     match Command::parse() {
+        Command::Demo => demo::run(),
         Command::Model { port, ledger } => model::serve(port, ledger),
         Command::Corpus { home, megabytes, seed } => {
             let corpus::Truth { sessions, turns, files, bytes, .. } =
