@@ -125,7 +125,9 @@ impl<'a, 'c> Transcript<'a, 'c> {
             output_tokens: tokens.output,
             server_tool_use: object! { web_search_requests: 0, web_fetch_requests: 0 },
             service_tier: "standard",
-            cache_creation: object! { ephemeral_1h_input_tokens: 0, ephemeral_5m_input_tokens: tokens.cache_write },
+            cache_creation: object! {
+                ephemeral_1h_input_tokens: 0, ephemeral_5m_input_tokens: tokens.cache_write,
+            },
         };
         let message = object! {
             id: format!("msg_{key}"), r#type: "message", role: "assistant", model: self.model,

@@ -94,7 +94,9 @@ impl Rollout<'_, '_> {
         if let Some(command) = command {
             self.command_result(turn, call, command);
         }
-        let info = object! { total_token_usage: total, last_token_usage: last, model_context_window: CONTEXT_WINDOW };
+        let info = object! {
+            total_token_usage: total, last_token_usage: last, model_context_window: CONTEXT_WINDOW,
+        };
         self.event(object! { r#type: "token_count", info: info });
     }
 

@@ -154,7 +154,8 @@ fn responses(reply: &Reply, model: &str, bill: Bill) -> Rendered {
     });
     let mut items = Vec::new();
     items.extend(reply.thinking.iter().map(|text| {
-        json!({"type": "reasoning", "id": format!("rs_{id}"), "summary": [{"type": "summary_text", "text": text}]})
+        let summary = json!([{"type": "summary_text", "text": text}]);
+        json!({"type": "reasoning", "id": format!("rs_{id}"), "summary": summary})
     }));
     items.push(json!({
         "type": "message", "id": format!("msg_{id}"), "role": "assistant", "status": "completed",

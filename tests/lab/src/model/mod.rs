@@ -28,8 +28,8 @@ use ledger::Ledger;
 use request::Request;
 
 /// The script language and the ledger, as `paddock-lab model --help` prints them.
-pub const MANUAL: &str = r#"Speaks Anthropic Messages, OpenAI Chat Completions, OpenAI Responses and Gemini under any
-path prefix, so it also stands in for a relay. The newest prompt scripts the turn:
+pub const MANUAL: &str = r#"Speaks Anthropic Messages, OpenAI Chat Completions, OpenAI Responses and Gemini
+under any path prefix, so it also stands in for a relay. The newest prompt scripts the turn:
 
   [[run echo hi]]          call the agent's shell tool (in Codex's code mode, from a script)
   [[call TOOL {"a": 1}]]   call any tool (Responses: NAMESPACE.TOOL; a custom tool takes plain text)
@@ -114,7 +114,9 @@ fn unscripted(head: &Parts, endpoint: &str) -> Response {
     let body = match endpoint {
         "models" => {
             let models = ["lab-model", "relay-model"].map(|id| {
-                json!({"id": id, "object": "model", "created": 0, "owned_by": "lab", "context_window": 200_000})
+                json!({
+                    "id": id, "object": "model", "created": 0, "owned_by": "lab", "context_window": 200_000,
+                })
             });
             json!({"object": "list", "data": models})
         }

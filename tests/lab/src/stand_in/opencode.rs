@@ -58,7 +58,8 @@ const WRITES: &str = "
     SELECT at, json_object('table', 'message', 'id', id, 'created', time_created, 'data', json(data)) FROM (
         SELECT time_created AS at, id, time_created, json_replace(
             json_remove(data, '$.time.completed', '$.finish', '$.error', '$.summary'),
-            '$.tokens', json('{\"input\":0,\"output\":0,\"reasoning\":0,\"cache\":{\"read\":0,\"write\":0}}')) AS data
+            '$.tokens', json_object('input', 0, 'output', 0, 'reasoning', 0,
+                'cache', json_object('read', 0, 'write', 0))) AS data
         FROM message WHERE session_id = ?1
         UNION ALL
         SELECT time_updated, id, time_created, data
@@ -66,16 +67,22 @@ const WRITES: &str = "
     UNION ALL
     SELECT at, json_object('table', 'part', 'id', id, 'message', message_id, 'created', time_created,
         'data', json(data)) FROM (
-        SELECT time_created AS at, id, message_id, time_created, json_replace(
-            json_remove(data, '$.time.end', '$.state.time.end', '$.state.output', '$.state.error', '$.state.metadata'),
-            '$.text', '', '$.state.status', 'running') AS data
-        FROM part WHERE session_id = ?1 AND coalesce(data -> 'time', data -> 'state') IS NOT NULL
+        SELECT time_created AS at, id, message_id, time_created, iif(data -> 'time' IS NULL, data,
+            json_set(json_remove(data, '$.time.end'), '$.text', '')) AS data
+        FROM part WHERE session_id = ?1 AND data -> 'state' IS NULL
         UNION ALL
-        SELECT time_updated, id, message_id, time_created, data FROM part WHERE session_id = ?1)";
+        SELECT time_created, id, message_id, time_created, json_set(data, '$.state', json_object(
+            'status', 'running', 'input', data -> '$.state.input',
+            'time', json_object('start', data -> '$.state.time.start')))
+        FROM part WHERE session_id = ?1 AND data -> 'state' IS NOT NULL
+        UNION ALL
+        SELECT time_updated, id, message_id, time_created, data
+        FROM part WHERE session_id = ?1 AND coalesce(data -> 'time', data -> 'state') IS NOT NULL)";
 
 // In these, ?1 is the session and ?2 the time. ?3 is a write from the list above, or the title.
 const INSERT_SESSION: &str = "
-    INSERT INTO session (id, project_id, slug, directory, path, title, version, agent, model, time_created, time_updated)
+    INSERT INTO session
+        (id, project_id, slug, directory, path, title, version, agent, model, time_created, time_updated)
     VALUES (?1, 'global', ?3 ->> 'slug', ?3 ->> 'directory', ltrim(?3 ->> 'directory', '/'),
         'New session - ' || strftime('%Y-%m-%dT%H:%M:%fZ'), ?3 ->> 'version', ?3 ->> 'agent', ?3 ->> 'model',
         ?3 ->> 'created', ?2)";
@@ -90,7 +97,8 @@ const NAME_SESSION: &str = "UPDATE session SET title = ?3, time_updated = ?2 WHE
 const COUNT_WRITE: &str = "
     INSERT INTO event_sequence (aggregate_id, seq) VALUES (?1, 0) ON CONFLICT DO UPDATE SET seq = seq + 1";
 const INSERT_PROJECT: &str = "
-    INSERT INTO project (id, worktree, time_created, time_updated, sandboxes) VALUES ('global', '/', ?1, ?1, '[]')";
+    INSERT INTO project (id, worktree, time_created, time_updated, sandboxes)
+    VALUES ('global', '/', ?1, ?1, '[]')";
 
 fn cues(fixture: &Path, session: &str) -> Result<Vec<Cue>> {
     // Opening a WAL database leaves files beside it, even to read.

@@ -107,7 +107,9 @@ fn installed_hooks_hear_of_the_turns_end_with_its_session_and_process() -> Resul
         let note = r#"const note = (session) => writeFileSync("heard", `${process.pid}\n${session}`)"#;
         format!("import {{ writeFileSync }} from 'node:fs'\n{note}\nexport {export}")
     };
-    let plugin = "const P = () => ({ event: ({ event: e }) => e.type == 'session.idle' && note(e.properties.sessionID) })";
+    let plugin = "const Note = () => ({
+        event: ({ event }) => event.type == 'session.idle' && note(event.properties.sessionID),
+    })";
     let extension =
         "default (pi) => pi.on('agent_settled', (_, ctx) => note(ctx.sessionManager.getSessionId()))";
     let installs = [
