@@ -1,16 +1,12 @@
 // Loads OpenCode plugins or Pi extensions for the stand-in, and hands them one recorded call for each
 // line of input. A handler that throws ends the process, so that tests notice.
-import fs from "node:fs"
-import { syncBuiltinESMExports } from "node:module"
+import { readFileSync } from "node:fs"
 import { createInterface } from "node:readline"
 
 const { engine, pid, modules } = JSON.parse(process.env.STAND_IN_SETUP)
 
 // The real agents run modules in their own process, so this one must pass for the stand-in.
 Object.defineProperty(process, "pid", { value: pid })
-const read = fs.readFileSync
-fs.readFileSync = (path, ...rest) => read(path === "/proc/self/stat" ? `/proc/${pid}/stat` : path, ...rest)
-syncBuiltinESMExports()
 
 // Each takes a module's exports, and returns the function that delivers a call to it.
 const adapters = {
@@ -42,7 +38,7 @@ const adapters = {
 const receivers = []
 for (const path of modules) {
   // Older versions of Node would take a `.js` file for CommonJS.
-  const exports = await import(`data:text/javascript;base64,${read(path, "base64")}`)
+  const exports = await import(`data:text/javascript;base64,${readFileSync(path, "base64")}`)
   receivers.push(await adapters[engine](exports))
 }
 for await (const line of createInterface({ input: process.stdin })) {
