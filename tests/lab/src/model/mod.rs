@@ -81,7 +81,8 @@ async fn answer(ledger: &Ledger, head: &Parts, body: &[u8]) -> Result<Response> 
         Dialect::Gemini => Request::from_gemini(&fields, url_model, endpoint == "streamGenerateContent"),
         _ => Request::new(&fields),
     };
-    let side = request.tools.is_empty();
+    // Codex's newer models are offered tools even when asked for a title.
+    let side = request.tools.is_empty() || request.answer_format.contains(r#""title""#);
     if !side {
         ledger.keep_last(body)?;
     }

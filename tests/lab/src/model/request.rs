@@ -67,14 +67,18 @@ impl Request {
 
 impl Message {
     fn new(message: &Value) -> Self {
-        let (role, content) = (text(&message["role"]), &message["content"]);
+        // Codex's newer models brief a sub-agent in a message with no role, whose text passes as encrypted.
+        let is_brief = message["type"] == "agent_message" && message["author"] == "/root";
+        let role = if is_brief { "user".to_owned() } else { text(&message["role"]) };
+        let content = &message["content"];
+        let text_of = |part: &Value| text(part.get("encrypted_content").unwrap_or(&part["text"]));
         let tool_results = if role == "tool" || text(&message["type"]).ends_with("_call_output") {
             1
         } else {
             items(content).iter().filter(|part| part["type"] == "tool_result").count()
         };
         let texts = match content {
-            Value::Array(parts) => parts.iter().map(|part| text(&part["text"])).collect(),
+            Value::Array(parts) => parts.iter().map(text_of).collect(),
             whole => vec![text(whole)],
         };
         Self { role, texts, tool_results }
