@@ -1,1 +1,72 @@
 //! Coding agents as one event model.
+//!
+//! An [`Engine`] knows one vendor's CLI. Its [`Transcripts`] open a [`Reader`] on each file that the
+//! vendor writes; the reader feeds records to a parser, and the parser pushes [`Event`]s. Every
+//! [`Batch`] of events comes with a position, from which a later read carries on.
+//!
+//! ```
+//! use paddock_engines::{Body, Env, engine};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! let pi = engine("pi").unwrap();
+//! let home = pi.home(&Env::at(folder.path()));
+//! # std::fs::create_dir_all(&home.data)?;
+//! # std::fs::write(home.data.join("a.jsonl"), concat!(
+//! #     r#"{"type":"session","id":"a","timestamp":"2027-01-01T00:00:00Z","cwd":"/"}"#, "\n",
+//! #     r#"{"type":"message","id":"1","timestamp":"2027-01-01T00:00:01Z","message":{"role":"user","content":"Hi"}}"#, "\n"))?;
+//! let mut prompts = Vec::new();
+//! for file in pi.transcripts().files(&home) {
+//!     let Some(mut reader) = pi.transcripts().open(&home, &file?) else { continue };
+//!     for source in reader.sources()? {
+//!         reader.read(&source, None, &mut |batch| {
+//!             for event in batch.runs.into_iter().flat_map(|run| run.events) {
+//!                 if let Body::Prompt(prompt) = event.body {
+//!                     prompts.push(prompt.text);
+//!                 }
+//!             }
+//!             true
+//!         })?;
+//!     }
+//! }
+//! assert_eq!(prompts, ["Hi"]);
+//! # Ok(()) }
+//! ```
+//!
+//! For an agent that is running, an engine also supplies [`Hooks`] to install, the [`Program`] by
+//! which to know its processes, and the [`Signs`] by which to read its screen.
+
+#![deny(missing_docs)]
+
+mod conversation;
+mod engine;
+mod event;
+mod home;
+mod install;
+mod json;
+mod key;
+mod program;
+mod read;
+mod screen;
+mod signal;
+mod text;
+mod thread;
+mod time;
+mod tools;
+mod vendors;
+
+pub use conversation::{Conversation, Step, Tool, Turn};
+pub use engine::{Engine, Feature, Report, engine, engines};
+pub use event::{
+    Body, Compaction, Event, Failure, FileEdit, Outcome, Prose, Session, State, StateChange, Tokens,
+    ToolCall, ToolKind, ToolResult, Trigger, TurnEnd, Usage, WaitingFor,
+};
+pub use home::{Env, Home};
+pub use install::{Change, Heard, Hooks, InstallError, Obstacle, Receipt, Setup};
+pub use key::Key;
+pub use program::{Program, Role};
+pub use read::{Batch, ReadError, Reader, Root, Run, Skipped, Source, Tail, Transcripts};
+pub use screen::{Screen, Signs};
+pub use signal::{HookLine, Sighting, Signal};
+pub use text::one_line;
+pub use time::Time;

@@ -1,0 +1,100 @@
+//! The [`Engine`] trait and the registry.
+
+use std::path::{Path, PathBuf};
+
+use crate::event::words;
+use crate::{Env, Home, Hooks, Program, Sighting, Signs, Time, Transcripts, vendors};
+
+/// Everything that is particular to one vendor's CLI.
+pub trait Engine: Sync {
+    /// The name that users type.
+    fn name(&self) -> &'static str;
+
+    /// The vendor's name for the product.
+    fn title(&self) -> &'static str;
+
+    /// What its agents can do.
+    fn features(&self) -> &'static [Feature];
+
+    /// The home that a process with this environment uses.
+    fn home(&self, env: &Env) -> Home;
+
+    /// The home at a folder that the user named.
+    fn home_at(&self, folder: &Path, env: &Env) -> Home;
+
+    /// The home that holds `transcript`. `usual` supplies what the path does not show.
+    fn home_of(&self, _transcript: &Path, _usual: &Home) -> Option<Home> {
+        None
+    }
+
+    /// How to find and read its history.
+    fn transcripts(&self) -> &'static dyn Transcripts;
+
+    /// Its hooks, if it has any.
+    fn hooks(&self) -> Option<&'static Hooks> {
+        None
+    }
+
+    /// How to know its processes.
+    fn program(&self) -> &'static Program;
+
+    /// How to read its screen.
+    fn signs(&self) -> &'static Signs;
+
+    /// The folder in which the vendor reports on its running processes.
+    fn report_folder(&self, _home: &Home) -> Option<PathBuf> {
+        None
+    }
+
+    /// The vendor's own report on a process. `ticks` is its start time as Linux counts it.
+    fn report(&self, _home: &Home, _pid: u32, _started: Time, _ticks: Option<u64>) -> Option<Report> {
+        None
+    }
+
+    /// The session that a process is running, if it has this file open.
+    fn session_held_by(&self, _open_file: &Path) -> Option<String> {
+        None
+    }
+
+    /// Whether a pane with `pane_title` could be showing a session called `session_title`.
+    fn shows_title(&self, _pane_title: &str, _session_title: &str) -> bool {
+        false
+    }
+}
+
+words! {
+    /// Something that not every engine has.
+    Feature {
+        /// It asks before it uses some tools.
+        Approvals = "approvals",
+        /// It puts questions to the user.
+        Questions = "questions",
+        /// It delegates to sub-agents.
+        Subagents = "subagents",
+        /// It summarises long conversations.
+        Compaction = "compaction",
+        /// It has hooks or plugins.
+        Hooks = "hooks",
+    }
+}
+
+/// A vendor's own, exact account of one of its processes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Report {
+    /// Its current session.
+    pub session: String,
+    /// What it is doing, once it says.
+    pub sighting: Option<Sighting>,
+    /// It has no user interface.
+    pub headless: bool,
+}
+
+/// Every engine.
+pub fn engines() -> &'static [&'static dyn Engine] {
+    vendors::ALL
+}
+
+/// The engine of this name.
+pub fn engine(name: &str) -> Option<&'static dyn Engine> {
+    engines().iter().copied().find(|engine| engine.name().eq_ignore_ascii_case(name))
+}

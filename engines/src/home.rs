@@ -1,0 +1,73 @@
+//! Where a vendor keeps its files.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+/// The environment of a process, ours or an agent's. It may hold keys, so it cannot be printed.
+#[derive(Clone, Default)]
+pub struct Env {
+    variables: HashMap<OsString, OsString>,
+    cwd: PathBuf,
+}
+
+impl Env {
+    /// The environment of a process in `cwd`, against which relative paths are resolved.
+    pub fn new(variables: impl IntoIterator<Item = (OsString, OsString)>, cwd: PathBuf) -> Env {
+        Env { variables: variables.into_iter().collect(), cwd }
+    }
+
+    /// This process's environment.
+    pub fn current() -> Env {
+        Env::new(std::env::vars_os(), std::env::current_dir().unwrap_or_default())
+    }
+
+    /// An environment with nothing but `HOME`.
+    pub fn at(home: &Path) -> Env {
+        Env::new([("HOME".into(), home.into())], home.to_owned())
+    }
+
+    /// The same, with one more variable.
+    pub fn with(mut self, name: &str, value: impl Into<OsString>) -> Env {
+        self.variables.insert(name.into(), value.into());
+        self
+    }
+
+    /// A variable's value. An empty one counts as unset.
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.variables.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+    }
+
+    /// A variable's value as an absolute path.
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.get(name).map(|value| self.resolve(Path::new(value)))
+    }
+
+    /// The user's home directory.
+    pub fn user_home(&self) -> PathBuf {
+        self.get("HOME").map(PathBuf::from).or_else(std::env::home_dir).unwrap_or_default()
+    }
+
+    /// `path` made absolute, with a leading `~` expanded.
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        let path =
+            path.strip_prefix("~").map_or_else(|_| self.cwd.join(path), |rest| self.user_home().join(rest));
+        path.components().collect()
+    }
+}
+
+/// One installation of an engine. A user can have several of one engine.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Home {
+    /// The folder of its settings, where hooks go.
+    pub config: PathBuf,
+    /// Where its transcripts are.
+    pub data: PathBuf,
+}
+
+impl Home {
+    /// A home that keeps everything under one folder.
+    pub(crate) fn single(folder: PathBuf) -> Home {
+        Home { config: folder.clone(), data: folder }
+    }
+}

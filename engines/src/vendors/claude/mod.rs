@@ -1,0 +1,120 @@
+//! Claude Code.
+
+mod hooks;
+mod records;
+mod screen;
+mod status;
+mod transcript;
+
+use std::path::{Path, PathBuf};
+
+use crate::read::jsonl;
+use crate::{Engine, Env, Feature, Home, Hooks, Program, Reader, Report, Root, Signs, Time, Transcripts};
+
+const NAME: &str = "claude";
+
+static PROGRAM: Program = Program {
+    name: NAME,
+    scripts: &["claude-code/cli.js", "bin/claude"],
+    valued: &[
+        "--model",
+        "--permission-mode",
+        "--settings",
+        "--session-id",
+        "--resume",
+        "-r",
+        "-n",
+        "--name",
+        "--agent",
+    ],
+    headless: &["-p", "--print", "--output-format", "--input-format"],
+    servers: &[],
+    chores: &[
+        "-v",
+        "agents",
+        "auth",
+        "config",
+        "daemon",
+        "doctor",
+        "install",
+        "mcp",
+        "plugin",
+        "setup-token",
+        "update",
+        "--ripgrep",
+        "--chrome-native-host",
+        "--claude-in-chrome-mcp",
+    ],
+    resume: &["--resume", "-r", "--session-id"],
+    fork: &["--fork-session"],
+};
+
+pub(super) struct Claude;
+
+impl Engine for Claude {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn features(&self) -> &'static [Feature] {
+        &[Feature::Hooks, Feature::Approvals, Feature::Questions, Feature::Subagents, Feature::Compaction]
+    }
+
+    fn home(&self, env: &Env) -> Home {
+        Home::single(env.path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| env.user_home().join(".claude")))
+    }
+
+    fn home_at(&self, folder: &Path, _: &Env) -> Home {
+        Home::single(folder.to_owned())
+    }
+
+    fn home_of(&self, transcript: &Path, _: &Home) -> Option<Home> {
+        let projects = transcript.ancestors().find(|folder| folder.ends_with("projects"))?;
+        Some(Home::single(projects.parent()?.to_owned()))
+    }
+
+    fn transcripts(&self) -> &'static dyn Transcripts {
+        &Claude
+    }
+
+    fn hooks(&self) -> Option<&'static Hooks> {
+        Some(&hooks::HOOKS)
+    }
+
+    fn program(&self) -> &'static Program {
+        &PROGRAM
+    }
+
+    fn signs(&self) -> &'static Signs {
+        &screen::SIGNS
+    }
+
+    fn report_folder(&self, home: &Home) -> Option<PathBuf> {
+        Some(home.config.join("sessions"))
+    }
+
+    fn report(&self, home: &Home, pid: u32, started: Time, ticks: Option<u64>) -> Option<Report> {
+        status::read(&self.report_folder(home)?.join(format!("{pid}.json")), started, ticks)
+    }
+}
+
+impl Transcripts for Claude {
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn roots(&self, home: &Home) -> Vec<Root> {
+        vec![Root { path: home.data.join("projects"), recursive: true }]
+    }
+
+    fn open(&self, home: &Home, path: &Path) -> Option<Box<dyn Reader>> {
+        let name = path.file_name()?.to_str()?.strip_suffix(".jsonl")?;
+        let depth = path.strip_prefix(home.data.join("projects")).ok()?.components().count();
+        (depth == 2 || name.starts_with(transcript::SUBAGENT_PREFIX))
+            .then(|| jsonl::reader::<transcript::Parser>(path))
+    }
+}

@@ -1,0 +1,11 @@
+//! One folder an engine, and beside them what several share.
+
+mod claude;
+mod codex;
+mod command_hook;
+mod opencode;
+mod pi;
+
+use crate::Engine;
+
+pub(crate) const ALL: &[&dyn Engine] = &[&claude::Claude, &codex::Codex, &opencode::OpenCode, &pi::Pi];

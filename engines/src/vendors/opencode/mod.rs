@@ -1,0 +1,150 @@
+//! OpenCode.
+
+mod records;
+mod transcript;
+
+use std::path::Path;
+
+use crate::read::sqlite;
+use crate::screen::Place::Footer;
+use crate::{
+    Engine, Env, Feature, Home, Hooks, Program, Reader, Root, Sighting, Signs, Transcripts, WaitingFor,
+};
+
+const NAME: &str = "opencode";
+const DATABASE: &str = "opencode.db";
+
+static PROGRAM: Program = Program {
+    name: NAME,
+    scripts: &[],
+    valued: &[
+        "-m",
+        "--model",
+        "-s",
+        "--session",
+        "--agent",
+        "--prompt",
+        "--port",
+        "--hostname",
+        "--log-level",
+    ],
+    headless: &["run"],
+    servers: &["serve", "web", "acp"],
+    chores: &[
+        "-v",
+        "agent",
+        "auth",
+        "completion",
+        "db",
+        "debug",
+        "export",
+        "github",
+        "import",
+        "mcp",
+        "models",
+        "plugin",
+        "providers",
+        "session",
+        "stats",
+        "uninstall",
+        "upgrade",
+        "add",
+        "install",
+        "x",
+    ],
+    resume: &["-s", "--session"],
+    fork: &["--fork"],
+};
+
+static HOOKS: Hooks = Hooks::plugin(
+    NAME,
+    "plugins/paddock.js",
+    include_str!("../../../templates/opencode/paddock.js"),
+    Some(
+        "With any plugin, OpenCode's next start first downloads its plugin package. \
+         Without a network that means a minute or two of blank screen.",
+    ),
+);
+
+static SIGNS: Signs = Signs::new(
+    &[
+        (Footer(4), r"Allow once +Allow always +Reject", Sighting::Waiting(WaitingFor::Approval)),
+        (Footer(3), r"┃.*enter \w+ +esc dismiss", Sighting::Waiting(WaitingFor::Question)),
+        (Footer(2), r"esc (again to )?interrupt", Sighting::Working),
+        (Footer(6), r"╹▀▀▀", Sighting::Idle),
+    ],
+    true,
+);
+
+pub(super) struct OpenCode;
+
+impl Engine for OpenCode {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn title(&self) -> &'static str {
+        "OpenCode"
+    }
+
+    fn features(&self) -> &'static [Feature] {
+        &[Feature::Hooks, Feature::Approvals, Feature::Questions, Feature::Subagents, Feature::Compaction]
+    }
+
+    /// A home's `data` is the database itself.
+    fn home(&self, env: &Env) -> Home {
+        let folder =
+            |variable, usual| env.path(variable).unwrap_or_else(|| env.user_home().join(usual)).join(NAME);
+        let database = env.get("OPENCODE_DB").unwrap_or(DATABASE.as_ref());
+        Home {
+            config: folder("XDG_CONFIG_HOME", ".config"),
+            data: folder("XDG_DATA_HOME", ".local/share").join(database),
+        }
+    }
+
+    fn home_at(&self, folder: &Path, env: &Env) -> Home {
+        let is_database = folder.extension().is_some_and(|extension| extension == "db");
+        Home { data: if is_database { folder.to_owned() } else { folder.join(DATABASE) }, ..self.home(env) }
+    }
+
+    fn transcripts(&self) -> &'static dyn Transcripts {
+        &OpenCode
+    }
+
+    fn hooks(&self) -> Option<&'static Hooks> {
+        Some(&HOOKS)
+    }
+
+    fn program(&self) -> &'static Program {
+        &PROGRAM
+    }
+
+    fn signs(&self) -> &'static Signs {
+        &SIGNS
+    }
+
+    fn shows_title(&self, pane_title: &str, session_title: &str) -> bool {
+        pane_title.strip_prefix("OC | ").is_some_and(|shown| match shown.strip_suffix('…') {
+            Some(start) => session_title.starts_with(start),
+            None => shown == session_title,
+        })
+    }
+}
+
+impl Transcripts for OpenCode {
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn roots(&self, home: &Home) -> Vec<Root> {
+        home.data
+            .parent()
+            .map(|folder| Root { path: folder.to_owned(), recursive: false })
+            .into_iter()
+            .collect()
+    }
+
+    fn open(&self, home: &Home, path: &Path) -> Option<Box<dyn Reader>> {
+        sqlite::reader::<transcript::Parser>(&home.data, path)
+    }
+}

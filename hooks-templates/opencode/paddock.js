@@ -1,0 +1,91 @@
+// Installed by Paddock; `paddock hooks uninstall` removes it.
+// It appends one short line to Paddock's hook log when a turn starts, asks or ends. It records no text.
+import { appendFileSync, mkdirSync } from "node:fs"
+
+const STATE = "{{state}}"
+const CONFIG = "{{config}}"
+// Under --auto, OpenCode asks for permission and at once answers itself.
+const HOLD_MS = 250
+
+/** Sub-agents' sessions, each with its parent. @type {Map<string, string>} */
+const parents = new Map()
+/** Busy sessions, each with the outcome that it would have if it stopped now. @type {Map<string, string | null>} */
+const busy = new Map()
+/** Requests for permission that are not yet logged. @type {Map<string, ReturnType<typeof setTimeout>>} */
+const held = new Map()
+
+/** @param {string} event @param {string} [session] @param {object} [signal] */
+function log(event, session, signal) {
+  try {
+    while (session && parents.has(session)) session = parents.get(session)
+    const at = new Date().toISOString()
+    const line = { v: 1, at, engine: "opencode", event, pid: process.pid, session, config: CONFIG, signal }
+    mkdirSync(`${STATE}/hooks`, { recursive: true, mode: 0o700 })
+    appendFileSync(`${STATE}/hooks/${at.slice(0, 10)}.jsonl`, `${JSON.stringify(line)}\n`, { mode: 0o600 })
+  } catch {
+    // Paddock must never cost the user a prompt.
+  }
+}
+
+/** @param {string} event @param {string} session @param {string} status */
+function changed(event, session, status) {
+  if (parents.has(session)) return
+  if (status !== "idle") {
+    if (!busy.has(session)) log(event, session, { is: "busy" })
+    busy.set(session, "completed")
+  } else if (busy.has(session)) {
+    log(event, session, { is: "settled", outcome: busy.get(session) })
+    busy.delete(session)
+  }
+  // Esc during a retry is followed by idle alone.
+  if (status === "retry") busy.set(session, "interrupted")
+}
+
+/** @param {string} type @param {any} about */
+function heard(type, about) {
+  const session = about.sessionID
+  /** @param {string} outcome */
+  const wouldEnd = (outcome) => busy.has(session) && busy.set(session, outcome)
+  switch (type) {
+    case "session.created":
+    case "session.updated":
+      if (about.info?.parentID) parents.set(about.info.id, about.info.parentID)
+      break
+    case "session.status":
+      changed(type, session, about.status.type)
+      break
+    case "session.error":
+      wouldEnd(about.error?.name === "MessageAbortedError" ? "interrupted" : "failed")
+      break
+    case "permission.asked": {
+      const ask = () => held.delete(about.id) && log(type, session, { is: "asked", id: about.id, needs: "approval" })
+      held.set(about.id, setTimeout(ask, HOLD_MS))
+      break
+    }
+    case "question.asked":
+      log(type, session, { is: "asked", id: about.id, needs: "question" })
+      break
+    case "permission.replied":
+    case "question.replied":
+    case "question.rejected":
+      if (about.reply === "reject" || type === "question.rejected") wouldEnd("interrupted")
+      clearTimeout(held.get(about.requestID))
+      if (!held.delete(about.requestID)) log(type, session, { is: "answered", id: about.requestID })
+      break
+  }
+}
+
+export const Paddock = async () => {
+  log("loaded")
+  return {
+    /** @param {{event: {type: string, properties: any}}} input */
+    event: async (input) => {
+      try {
+        heard(input.event.type, input.event.properties)
+      } catch {
+        // An event of an unexpected shape says nothing of the state.
+      }
+    },
+    dispose: async () => log("dispose", undefined, { is: "closed" }),
+  }
+}

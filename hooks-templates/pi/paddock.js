@@ -1,0 +1,53 @@
+// Installed by Paddock; `paddock hooks uninstall` removes it.
+// It appends one short line to Paddock's hook log when a turn starts, asks or ends. It records no text.
+import { appendFileSync, mkdirSync } from "node:fs"
+
+const STATE = "{{state}}"
+const CONFIG = "{{config}}"
+
+/** What each event means. An automatic compaction is part of a turn. @type {Record<string, (event: any) => object | undefined>} */
+const SIGNALS = {
+  session_start: () => ({ is: "ready" }),
+  agent_start: () => ({ is: "busy" }),
+  agent_settled: (event) => ({ is: "settled", outcome: event.aborted ? "interrupted" : null }),
+  ui_prompt_start: (event) => ({ is: "asked", id: "dialog", needs: event.kind === "confirm" ? "approval" : "question" }),
+  ui_prompt_end: () => ({ is: "answered", id: "dialog" }),
+  session_before_compact: (event) => (event.reason === "manual" ? { is: "busy" } : undefined),
+  session_compact: (event) => (event.reason === "manual" ? { is: "settled" } : undefined),
+  session_compact_failed: (event) => (event.reason === "manual" ? { is: "settled" } : undefined),
+  session_shutdown: () => ({ is: "closed" }),
+}
+
+/** Returns nothing, since a handler's result steers Pi. @param {string} name @param {any} event @param {any} context */
+function log(name, event, context) {
+  try {
+    const at = new Date().toISOString()
+    const line = {
+      v: 1,
+      at,
+      engine: "pi",
+      event: name,
+      pid: process.pid,
+      session: context.sessionManager.getSessionId(),
+      transcript: context.sessionManager.getSessionFile(),
+      config: CONFIG,
+      headless: context.hasUI === false || (context.mode ?? "tui") !== "tui",
+      signal: SIGNALS[name](event),
+    }
+    mkdirSync(`${STATE}/hooks`, { recursive: true, mode: 0o700 })
+    appendFileSync(`${STATE}/hooks/${at.slice(0, 10)}.jsonl`, `${JSON.stringify(line)}\n`, { mode: 0o600 })
+  } catch {
+    // Paddock must never cost the user a prompt.
+  }
+}
+
+/** @param {{on: (name: string, handler: (event: any, context: any) => void) => void}} pi */
+export default function (pi) {
+  for (const name of Object.keys(SIGNALS)) {
+    try {
+      pi.on(name, (event, context) => log(name, event, context))
+    } catch {
+      // A throw while loading would stop Pi from starting.
+    }
+  }
+}
