@@ -17,7 +17,8 @@
 //! #     r#"{"type":"message","id":"1","timestamp":"2027-01-01T00:00:01Z","message":{"role":"user","content":"Hi"}}"#, "\n"))?;
 //! let mut prompts = Vec::new();
 //! for file in pi.transcripts().files(&home) {
-//!     let Some(mut reader) = pi.transcripts().open(&home, &file?) else { continue };
+//!     let file = file.map_err(|(_folder, error)| error)?;
+//!     let Some(mut reader) = pi.transcripts().open(&home, &file) else { continue };
 //!     for source in reader.sources()? {
 //!         reader.read(&source, None, &mut |batch| {
 //!             for event in batch.runs.into_iter().flat_map(|run| run.events) {

@@ -32,6 +32,7 @@ struct Input<'a> {
     pattern: Option<Text<'a>>,
     url: Option<Text<'a>>,
     query: Option<Text<'a>>,
+    #[serde(alias = "task_name")]
     description: Option<Text<'a>>,
     message: Option<Text<'a>>,
     #[serde(alias = "oldString", alias = "oldText")]

@@ -40,6 +40,8 @@ pub(super) struct Payload<'a> {
     pub item: Option<Item<'a>>,
     pub message: Option<&'a RawValue>,
     pub text: Option<&'a RawValue>,
+    pub content: Option<&'a RawValue>,
+    pub trigger_turn: Option<bool>,
     pub name: Option<&'a str>,
     pub call_id: Option<&'a str>,
     #[serde(alias = "arguments")]

@@ -37,6 +37,10 @@ pub(super) struct Parser {
     has_items: bool,
     /// The last record is a reply. Versions that write no tasks give a turn no other end.
     replied: bool,
+    /// The next message from another agent is what started this task.
+    briefed: bool,
+    /// How the last task ended, until more work begins.
+    ended: Option<Outcome>,
     /// Numbers the records that have no id.
     count: u64,
 }
@@ -99,8 +103,13 @@ impl LineParser for Parser {
                     .or(typed.then_some(Trigger::Manual));
                 self.thread.note(out, key, Body::Compaction(Compaction { trigger }));
             }
+            "inter_agent_communication_metadata" => self.briefed = payload.trigger_turn == Some(true),
             kind if NOISE.contains(&kind) => {}
             _ => return Err(Skip::Unknown),
+        }
+        // An item that comes after its task takes up the turn again, and no record would end it.
+        if let Some(outcome) = self.ended {
+            self.thread.end(out, outcome);
         }
         Ok(())
     }
@@ -130,12 +139,9 @@ impl Parser {
     fn event(&mut self, payload: &Payload, key: Key, out: &mut Sink) {
         match payload.r#type.unwrap_or_default() {
             "item_completed" => payload.item.iter().for_each(|item| self.item(item, key, out)),
-            "task_started" => self.task = Task::Unprompted,
+            "task_started" => (self.task, self.ended) = (Task::Unprompted, None),
             "task_complete" => self.complete(payload, key, out),
-            "turn_aborted" => {
-                self.task = Task::None;
-                self.thread.end(out, Outcome::Interrupted);
-            }
+            "turn_aborted" => (self.task, self.ended) = (Task::None, Some(Outcome::Interrupted)),
             "token_count" => {
                 payload
                     .info
@@ -178,6 +184,10 @@ impl Parser {
             "function_call_output" | "custom_tool_call_output" => {
                 self.calls.output(&mut self.thread, out, payload)
             }
+            // The default model's sub-agents get no `UserMessage`. What they send back is nobody's prompt.
+            "agent_message" if std::mem::take(&mut self.briefed) && self.thread.info().parent.is_some() => {
+                self.prompt(brief(&json::text_of(payload.content)), key, out);
+            }
             _ => {}
         }
     }
@@ -188,6 +198,7 @@ impl Parser {
             return;
         }
         let replied = std::mem::take(&mut self.replied);
+        self.ended = None;
         match self.task {
             Task::Prompted => return self.thread.steer(out, key, text),
             Task::Unprompted => self.task = Task::Prompted,
@@ -203,12 +214,18 @@ impl Parser {
     }
 
     fn complete(&mut self, payload: &Payload, key: Key, out: &mut Sink) {
-        self.task = Task::None;
-        let Some(error) = json::parse::<TaskError>(payload.error) else {
-            return self.thread.end(out, Outcome::Completed);
-        };
-        let info = error.codex_error_info.map_or("", RawValue::get);
-        self.thread.error(out, key, &error.message, info.contains("429") || info.contains("usage_limit"));
-        self.thread.end(out, Outcome::Failed);
+        (self.task, self.ended) = (Task::None, Some(Outcome::Completed));
+        if let Some(error) = json::parse::<TaskError>(payload.error) {
+            let info = error.codex_error_info.map_or("", RawValue::get);
+            self.thread.error(out, key, &error.message, info.contains("429") || info.contains("usage_limit"));
+            self.ended = Some(Outcome::Failed);
+        }
     }
+}
+
+/// What one agent asked of another. The words are usually encrypted, which leaves the task's name.
+fn brief(message: &str) -> &str {
+    let (header, words) = message.split_once("Payload:\n").unwrap_or(("", message));
+    let name = header.lines().find_map(|line| line.strip_prefix("Task name: "));
+    Some(words.trim()).filter(|words| !words.is_empty()).or(name).unwrap_or("[encrypted]")
 }
