@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 /// A JSON string. JavaScript vendors cut strings between the halves of a surrogate pair, which `str` refuses.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Text<'a>(Cow<'a, str>);
 
 impl Deref for Text<'_> {
@@ -67,10 +67,10 @@ impl<'de: 'a, 'a, B: Deserialize<'de>> Deserialize<'de> for Content<'a, B> {
                 f.write_str("a string or a list")
             }
             fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
-                Ok(Content::Text(Text(String::from_utf8_lossy(bytes))))
+                Ok(Content::Text(Text(lossy(bytes))))
             }
             fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-                Ok(Content::Text(Text(String::from_utf8_lossy(bytes).into_owned().into())))
+                Ok(Content::Text(Text(lossy(bytes).into_owned().into())))
             }
             fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
                 Vec::deserialize(de::value::SeqAccessDeserializer::new(list)).map(Content::Blocks)
@@ -78,6 +78,15 @@ impl<'de: 'a, 'a, B: Deserialize<'de>> Deserialize<'de> for Content<'a, B> {
         }
         from.deserialize_bytes(Visitor(PhantomData))
     }
+}
+
+/// Half a surrogate pair comes as three bytes, and is one lost character.
+fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
+        let begins_character = |invalid: &[u8]| invalid.first().is_some_and(|byte| byte & 0xc0 != 0x80);
+        let mark = |invalid| if begins_character(invalid) { "\u{fffd}" } else { "" };
+        bytes.utf8_chunks().flat_map(|chunk| [chunk.valid(), mark(chunk.invalid())]).collect()
+    })
 }
 
 /// A block of which only the text matters.
@@ -96,13 +105,4 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option
 pub(crate) fn text_of(raw: Option<&RawValue>) -> String {
     let content = parse::<Content<TextBlock>>(raw).unwrap_or_default();
     content.text(|block| block.text.as_deref()).into_owned()
-}
-
-/// The `type` of a record that did not fit its struct, which need not matter if that type is not used.
-pub(crate) fn type_of(line: &[u8]) -> Option<&str> {
-    #[derive(Deserialize)]
-    struct Typed<'a> {
-        r#type: &'a str,
-    }
-    serde_json::from_slice::<Typed>(line).ok().map(|typed| typed.r#type)
 }

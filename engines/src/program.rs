@@ -50,15 +50,21 @@ impl Program {
 
     /// The session that the process was started on. The user may since have left it.
     pub fn resumed<'a>(&self, args: &'a [String]) -> Option<&'a str> {
-        let args = self.own_args(args)?;
+        let args = options(self.own_args(args)?);
         if self.words(args).iter().any(|word| self.fork.contains(word)) {
             return None;
         }
-        args.iter().enumerate().find_map(|(index, arg)| match arg.split_once('=') {
+        let id = args.iter().enumerate().find_map(|(index, arg)| match arg.split_once('=') {
             Some((flag, id)) if self.resume.contains(&flag) => Some(id),
-            _ if self.resume.contains(&arg.as_str()) => self.first_operand(&args[index + 1..]),
-            _ => None,
-        })
+            _ if !self.resume.contains(&arg.as_str()) => None,
+            // A flag's value follows it at once; a subcommand's can come after other flags.
+            _ if arg.starts_with('-') => {
+                args.get(index + 1).map(String::as_str).filter(|id| !id.starts_with('-'))
+            }
+            _ => self.first_operand(&args[index + 1..]),
+        });
+        // With no id, the vendor picks a session, and what follows is a prompt.
+        id.filter(|id| !id.is_empty() && !id.contains(char::is_whitespace))
     }
 
     fn own_args<'a>(&self, args: &'a [String]) -> Option<&'a [String]> {
@@ -74,7 +80,7 @@ impl Program {
 
     /// The flags and the subcommand.
     fn words<'a>(&self, args: &'a [String]) -> Vec<&'a str> {
-        let args = args.split(|arg| arg == "--").next().unwrap_or_default();
+        let args = options(args);
         let flags = args.iter().filter(|arg| arg.starts_with('-')).filter_map(|flag| flag.split('=').next());
         flags.chain(self.first_operand(args)).collect()
     }
@@ -85,4 +91,9 @@ impl Program {
             .find(|&index| !args[index].starts_with('-') && !is_value(index))
             .map(|index| &*args[index])
     }
+}
+
+/// The arguments before any `--`. Those after it are a prompt, whatever they look like.
+fn options(args: &[String]) -> &[String] {
+    args.split(|arg| arg == "--").next().unwrap_or_default()
 }

@@ -112,7 +112,11 @@ pub(crate) fn patch_call(tool: &str, patch: &str, cwd: Option<&str>) -> ToolCall
 
 /// The result of the call with this key. `failure` is its output, if it failed.
 pub(crate) fn result(call: Key, failure: Option<&str>) -> ToolResult {
-    ToolResult { call, ok: failure.is_none(), excerpt: failure.map(summarise) }
+    ToolResult {
+        call,
+        ok: failure.is_none(),
+        excerpt: failure.map(summarise).filter(|line| !line.is_empty()),
+    }
 }
 
 /// A result whose output was set aside, and is parsed only if the call failed.

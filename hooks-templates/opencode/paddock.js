@@ -11,13 +11,19 @@ const HOLD_MS = 250
 const parents = new Map()
 /** Busy sessions, each with the outcome that it would have if it stopped now. @type {Map<string, string | null>} */
 const busy = new Map()
-/** Requests for permission that are not yet logged. @type {Map<string, ReturnType<typeof setTimeout>>} */
+/** Requests for permission that are not yet logged, each with its session. @type {Map<string, string>} */
 const held = new Map()
+
+/** @param {string} session */
+function topLevel(session) {
+  while (parents.has(session)) session = parents.get(session) ?? ""
+  return session
+}
 
 /** @param {string} event @param {string} [session] @param {object} [signal] */
 function log(event, session, signal) {
   try {
-    while (session && parents.has(session)) session = parents.get(session)
+    session &&= topLevel(session)
     const at = new Date().toISOString()
     const line = { v: 1, at, engine: "opencode", event, pid: process.pid, session, config: CONFIG, signal }
     mkdirSync(`${STATE}/hooks`, { recursive: true, mode: 0o700 })
@@ -36,6 +42,7 @@ function changed(event, session, status) {
   } else if (busy.has(session)) {
     log(event, session, { is: "settled", outcome: busy.get(session) })
     busy.delete(session)
+    for (const [request, asker] of held) if (topLevel(asker) === session) held.delete(request)
   }
   // Esc during a retry is followed by idle alone.
   if (status === "retry") busy.set(session, "interrupted")
@@ -59,7 +66,8 @@ function heard(type, about) {
       break
     case "permission.asked": {
       const ask = () => held.delete(about.id) && log(type, session, { is: "asked", id: about.id, needs: "approval" })
-      held.set(about.id, setTimeout(ask, HOLD_MS))
+      held.set(about.id, session)
+      setTimeout(ask, HOLD_MS)
       break
     }
     case "question.asked":
@@ -69,7 +77,6 @@ function heard(type, about) {
     case "question.replied":
     case "question.rejected":
       if (about.reply === "reject" || type === "question.rejected") wouldEnd("interrupted")
-      clearTimeout(held.get(about.requestID))
       if (!held.delete(about.requestID)) log(type, session, { is: "answered", id: about.requestID })
       break
   }

@@ -8,7 +8,7 @@ use jsonc_parser::common::Ranged;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use super::splice::{Document, member, members};
+use super::splice::{Document, member, members, newline};
 use super::{Form, Hooks, Receipt, Setup};
 
 const HOOKS: &str = "hooks";
@@ -59,7 +59,7 @@ pub(super) fn install(
             receipt.0.extend(events.cloned().chain([ROOT.to_owned()]).chain(table.map(|_| HOOKS.to_owned())));
         }
         Some(_) => return Err("it holds no JSON object; correct it, then try again".to_owned()),
-        None => text.insert_str(bom_length(&text), "{}\n"),
+        None => text.insert_str(bom_length(&text), &format!("{{}}{}", newline(&text))),
     }
     let is_first = own_handlers(&text, hooks.engine).is_empty();
 
@@ -93,7 +93,7 @@ pub(super) fn uninstall(
     let root = Document::parse(&text)?.root.filter(|root| members(root).is_empty()).map(|root| root.range());
     if let Some(root) = root.filter(|_| text != before && !receipt.0.contains(ROOT)) {
         let rest = &text[root.end..];
-        let bare = format!("{}{}", &text[..root.start], rest.strip_prefix('\n').unwrap_or(rest));
+        let bare = format!("{}{}", &text[..root.start], rest.strip_prefix(newline(&text)).unwrap_or(rest));
         if receipt.0.contains(FILE) {
             return Ok(Some(bare));
         } else if bare.trim().is_empty() && !keep {

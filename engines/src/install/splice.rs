@@ -54,6 +54,11 @@ pub(super) fn members(container: &Value) -> Vec<Range<usize>> {
     }
 }
 
+/// The line ending that `text` uses.
+pub(super) fn newline(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}
+
 impl<'a> Document<'a> {
     pub fn parse(text: &'a str) -> Result<Document<'a>, String> {
         let collect = CollectOptions { comments: CommentCollectionStrategy::Off, tokens: true };
@@ -140,8 +145,7 @@ impl<'a> Document<'a> {
     /// A line break, and the indentation of the line that `at` is on.
     fn margin(&self, at: usize) -> String {
         let line = self.line_before(at);
-        let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
-        format!("{newline}{}", &line[..line.len() - line.trim_ascii_start().len()])
+        format!("{}{}", newline(self.text), &line[..line.len() - line.trim_ascii_start().len()])
     }
 
     /// One level of the file's indentation.

@@ -20,6 +20,19 @@ pub(crate) trait LineParser: Serialize + DeserializeOwned + 'static {
     fn line(&mut self, line: &[u8], out: &mut Sink) -> Result<(), Skip>;
 }
 
+/// What a line is that did not fit its parser's struct. Only the types that are `used` have to fit.
+pub(crate) fn misfit(line: &[u8], used: &[&str], noise: &[&str]) -> Result<(), Skip> {
+    #[derive(Deserialize)]
+    struct Typed<'a> {
+        r#type: &'a str,
+    }
+    match serde_json::from_slice::<Typed>(line)?.r#type {
+        kind if noise.contains(&kind) => Ok(()),
+        kind if used.contains(&kind) => Err(Skip::Broken),
+        _ => Err(Skip::Unknown),
+    }
+}
+
 pub(crate) fn reader<P: LineParser>(path: &Path) -> Box<dyn Reader> {
     Box::new(Jsonl::<P> { path: path.to_owned(), parser: PhantomData })
 }

@@ -41,13 +41,16 @@ pub(crate) struct Progress {
 /// A reader for the database `database`, if `path` is its main file or its write-ahead log.
 /// Readers write to the `-shm` file, so a change to that one means nothing.
 pub(crate) fn reader<P: RowParser>(database: &Path, path: &Path) -> Option<Box<dyn Reader>> {
-    (path == database || path == sibling(database, "-wal"))
-        .then(|| Box::new(Sqlite::<P> { path: database.to_owned(), db: None, parser: PhantomData }) as _)
+    (path == database || path == sibling(database, "-wal")).then(|| {
+        Box::new(Sqlite::<P> { path: database.to_owned(), db: None, closed: false, parser: PhantomData }) as _
+    })
 }
 
 struct Sqlite<P> {
     path: PathBuf,
     db: Option<Connection>,
+    /// No writer had it open when `db` was opened, so `db` does not look for changes.
+    closed: bool,
     parser: PhantomData<fn() -> P>,
 }
 
@@ -63,12 +66,12 @@ impl<P> Sqlite<P> {
         if self.db.is_none() {
             self.path.metadata()?;
             // Opening a closed store the usual way would leave `-wal` and `-shm` files in the vendor's home.
-            let closed = ["-wal", "-journal"].iter().all(|suffix| !sibling(&self.path, suffix).exists());
+            self.closed = ["-wal", "-journal"].iter().all(|suffix| !sibling(&self.path, suffix).exists());
             let mut uri = String::from("file:");
             for byte in self.path.as_os_str().as_bytes() {
                 let _ = write!(uri, "%{byte:02x}");
             }
-            uri += if closed { "?immutable=1" } else { "" };
+            uri += if self.closed { "?immutable=1" } else { "" };
             let db = Connection::open_with_flags(
                 uri,
                 OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
@@ -86,6 +89,9 @@ impl<P: RowParser> Reader for Sqlite<P> {
     }
 
     fn sources(&mut self) -> Result<Vec<Source>, ReadError> {
+        if self.closed {
+            self.rest();
+        }
         Ok(P::sessions(self.db()?)?)
     }
 

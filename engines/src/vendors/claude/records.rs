@@ -6,6 +6,8 @@ use serde_json::value::RawValue;
 use crate::Time;
 use crate::json::{Content, Text};
 
+/// Types that the parser reads.
+pub(super) const USED: &[&str] = &["user", "assistant", "system", "attachment", "ai-title", "custom-title"];
 /// Types that say nothing of the conversation.
 pub(super) const NOISE: &[&str] = &[
     "agent-color",

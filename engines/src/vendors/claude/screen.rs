@@ -14,7 +14,7 @@ pub(super) static SIGNS: Signs = Signs::new(
         (Footer(2), r"(?i)enter to select · .*esc to cancel", Sighting::Waiting(WaitingFor::Question)),
         (Footer(2), r"(?i)esc to cancel", Sighting::Dialog),
         (Footer(2), r"esc to interrupt", Sighting::Working),
-        (Footer(12), r"(?m)^\S Waiting for \d+ background agent.*\n─{20}", Sighting::Working),
+        (Footer(12), r"(?m)^[^\s●⏺] Waiting for \d+ background agent.*\n─{20}", Sighting::Working),
         (Footer(12), r"(?m)^─{20}.*\n❯", Sighting::Idle),
     ],
     false,

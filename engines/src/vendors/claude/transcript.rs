@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::records::{Block, Counts, EditResult, Message, NOISE, Origin, Record};
-use crate::read::jsonl::LineParser;
+use super::records::{Block, Counts, EditResult, Message, NOISE, Origin, Record, USED};
+use crate::read::jsonl::{LineParser, misfit};
 use crate::read::{Sink, Skip};
 use crate::thread::Thread;
 use crate::{Body, Compaction, Event, Key, Outcome, Time, Trigger, Usage, json, text, tools};
@@ -62,11 +62,7 @@ impl LineParser for Parser {
     }
 
     fn line(&mut self, line: &[u8], out: &mut Sink) -> Result<(), Skip> {
-        let record: Record = match serde_json::from_slice(line) {
-            Ok(record) => record,
-            Err(_) if json::type_of(line).is_some_and(|kind| NOISE.contains(&kind)) => return Ok(()),
-            Err(error) => return Err(error.into()),
-        };
+        let Ok(record) = serde_json::from_slice::<Record>(line) else { return misfit(line, USED, NOISE) };
         match record.r#type {
             "user" | "assistant" | "system" | "attachment" => self.entry(&record, line, out)?,
             "ai-title" if self.renamed => {}

@@ -72,7 +72,10 @@ impl Calls {
         }
         if failed {
             call.failed = true;
-            let result = Body::ToolResult(tools::raw_result(call.event.key, true, item.aggregated_output));
+            // A call that was declined has no output.
+            let output = json::text_of(item.aggregated_output);
+            let reason = Some(output.trim()).filter(|output| !output.is_empty()).or(item.status);
+            let result = Body::ToolResult(tools::result(call.event.key, reason));
             thread.push(
                 out,
                 Event { at: thread.now(), key: call.event.key.child("result"), body: result, ..call.event },
@@ -112,7 +115,7 @@ fn revise(tool: &mut ToolCall, item: &Item, is_first: bool, failed: bool) {
             if !failed {
                 tool.files.extend(changes.iter().map(|(path, change)| file_edit(path, change)));
             }
-            (ToolKind::Edit, changes.keys().map(String::as_str).collect::<Vec<_>>().join(", "))
+            (ToolKind::Edit, changes.keys().map(|path| &**path).collect::<Vec<_>>().join(", "))
         }
         (_, Some(command)) if tool.tool == SCRIPT_TOOL => (ToolKind::Shell, tools::command_line(command)),
         _ => return,

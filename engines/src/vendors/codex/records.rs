@@ -9,6 +9,16 @@ use serde_json::value::RawValue;
 use crate::Time;
 use crate::json::{Content, Text, TextBlock};
 
+/// Types that the parser reads.
+pub(super) const USED: &[&str] = &[
+    "session_meta",
+    "event_msg",
+    "response_item",
+    "token_usage_record",
+    "turn_context",
+    "compacted",
+    "inter_agent_communication_metadata",
+];
 /// Types that say nothing of the conversation.
 pub(super) const NOISE: &[&str] = &["world_state", "retained_context"];
 
@@ -84,7 +94,7 @@ pub(super) struct Item<'a> {
     pub command: Option<Content<'a, Text<'a>>>,
     pub status: Option<&'a str>,
     pub aggregated_output: Option<&'a RawValue>,
-    pub changes: Option<BTreeMap<String, FileChange<'a>>>,
+    pub changes: Option<BTreeMap<Text<'a>, FileChange<'a>>>,
 }
 
 #[derive(Deserialize)]

@@ -18,7 +18,7 @@ pub(super) static SIGNS: Signs = Signs::new(
         ),
         // With no dialog, "Action Required" is a question that does not stop the work.
         (Title, r"^[\u{2801}-\u{28ff}] |^\[ . \] Action Required", Sighting::Working),
-        (Footer(8), r"(?m)\([^()]*esc to interrupt\).*\n─{20}", Sighting::Working),
+        (Footer(8), r"(?m)^\S.*\([^()]*esc to interrupt\).*\n─{20}", Sighting::Working),
         (Footer(12), r"(?m)^─{20}.*\n›", Sighting::Idle),
     ],
     false,

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::calls::Calls;
-use super::records::{Item, NOISE, Payload, Record, Spawn, Spawned, TaskError};
+use super::records::{Item, NOISE, Payload, Record, Spawn, Spawned, TaskError, USED};
 use super::usage::Meter;
-use crate::read::jsonl::LineParser;
+use crate::read::jsonl::{LineParser, misfit};
 use crate::read::{Sink, Skip};
 use crate::thread::Thread;
 use crate::{Body, Compaction, Key, Outcome, Time, Trigger, json, text};
@@ -64,10 +64,8 @@ impl LineParser for Parser {
     }
 
     fn line(&mut self, line: &[u8], out: &mut Sink) -> Result<(), Skip> {
-        let Record { timestamp, ordinal, r#type, payload } = match serde_json::from_slice(line) {
-            Ok(record) => record,
-            Err(_) if json::type_of(line).is_some_and(|kind| NOISE.contains(&kind)) => return Ok(()),
-            Err(error) => return Err(error.into()),
+        let Ok(Record { timestamp, ordinal, r#type, payload }) = serde_json::from_slice(line) else {
+            return misfit(line, USED, NOISE);
         };
         if ordinal.is_some_and(|ordinal| ordinal < self.own_from) {
             return Ok(());

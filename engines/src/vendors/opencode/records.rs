@@ -1,6 +1,6 @@
 //! The rows of OpenCode's database. It also holds credentials, so only these tables are ever queried.
 
-use rusqlite::{Connection, OptionalExtension, Result, params};
+use rusqlite::{Connection, OptionalExtension, Result, Row, params};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -132,10 +132,11 @@ pub(super) fn sessions(db: &Connection) -> Result<Vec<Source>> {
     let mark = format!("time_updated || ' ' || coalesce({counted}, {latest}, '')");
     db.prepare(&format!("SELECT id, time_created, time_updated, {mark} FROM session s"))?
         .query_map([], |row| {
-            let (created, modified) = (Time(row.get(1)?), Time(row.get(2)?));
+            // A broken row is counted when it is read, and must not hide the others.
+            let [created, modified] = [1, 2].map(|column| Time(row.get(column).unwrap_or_default()));
             Ok(Source {
-                part: row.get(0)?,
-                stamp: Key::of(row.get::<_, String>(3)?).0,
+                part: row.get(0).unwrap_or_default(),
+                stamp: Key::of(row.get::<_, String>(3).unwrap_or_default()).0,
                 created,
                 modified,
                 size: 0,
@@ -144,16 +145,18 @@ pub(super) fn sessions(db: &Connection) -> Result<Vec<Source>> {
         .collect()
 }
 
-pub(super) fn session(db: &Connection, id: &str) -> Result<Option<SessionRow>> {
-    db.prepare_cached("SELECT parent_id, directory, title, time_created FROM session WHERE id = ?")?
-        .query_row([id], |row| {
-            Ok(SessionRow {
-                parent: row.get(0)?,
-                directory: row.get(1)?,
-                title: row.get(2)?,
-                created: Time(row.get(3)?),
-            })
+/// The inner error is a row whose columns are not of their types.
+pub(super) fn session(db: &Connection, id: &str) -> Result<Option<Result<SessionRow>>> {
+    let read = |row: &Row| {
+        Ok(SessionRow {
+            parent: row.get(0)?,
+            directory: row.get(1)?,
+            title: row.get(2)?,
+            created: Time(row.get(3)?),
         })
+    };
+    db.prepare_cached("SELECT parent_id, directory, title, time_created FROM session WHERE id = ?")?
+        .query_row([id], |row| Ok(read(row)))
         .optional()
 }
 

@@ -47,6 +47,10 @@ impl RowParser for Parser {
         let Some(session) = records::session(db, &id)? else {
             return Ok(Progress { more: false, erased: true });
         };
+        let Ok(session) = session else {
+            settled.skip(Skip::Broken);
+            return Ok(Progress { more: false, erased: false });
+        };
         self.thread.advance(session.created);
         self.thread.set(|info| &mut info.cwd, Some(&session.directory));
         self.thread.set(|info| &mut info.parent, session.parent.as_deref());

@@ -27,11 +27,20 @@ static PROGRAM: Program = Program {
 static HOOKS: Hooks =
     Hooks::plugin(NAME, "extensions/paddock.js", include_str!("../../../templates/pi/paddock.js"), None);
 
+/// A dialog takes the place of the prompt box, so one rule follows it. Two follow a quotation of one.
 static SIGNS: Signs = Signs::new(
     &[
-        (Footer(16), r"(?s)Trust project folder\?.*enter select", Sighting::Waiting(WaitingFor::Setup)),
-        (Footer(8), r"→ (Yes\n +No|No)\n.*enter select", Sighting::Waiting(WaitingFor::Approval)),
-        (Footer(5), r"enter (select|submit) +escape", Sighting::Dialog),
+        (
+            Footer(16),
+            r"Trust project folder\?(?s:.*)enter select.*\n─+(\n[^─].*)*\z",
+            Sighting::Waiting(WaitingFor::Setup),
+        ),
+        (
+            Footer(8),
+            r"→ (Yes\n +No|No)\n.*enter select.*\n─+(\n[^─].*)*\z",
+            Sighting::Waiting(WaitingFor::Approval),
+        ),
+        (Footer(5), r"enter (select|submit) +escape.*\n─+(\n[^─].*)*\z", Sighting::Dialog),
         (Footer(16), r"(?m)^── [\u{2801}-\u{28ff}] ", Sighting::Working),
         (Footer(6), r"(?m)^─{20}.*\n(.*\n)+.*[%?]/[\d.]+[kM]", Sighting::Idle),
     ],

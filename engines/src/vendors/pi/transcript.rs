@@ -6,11 +6,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::json::{self, Content, Text};
-use crate::read::jsonl::LineParser;
+use crate::read::jsonl::{LineParser, misfit};
 use crate::read::{Sink, Skip};
 use crate::thread::Thread;
 use crate::{Body, Compaction, Event, Key, Outcome, Time, Usage, text, tools};
 
+/// Types that the parser reads.
+const USED: &[&str] =
+    &["session", "message", "session_info", "compaction", "context_edit", "branch_summary", "usage"];
 /// Types that say nothing of the conversation.
 const NOISE: &[&str] = &["model_change", "thinking_level_change", "custom", "custom_message", "label"];
 
@@ -76,11 +79,7 @@ impl LineParser for Parser {
     }
 
     fn line(&mut self, line: &[u8], out: &mut Sink) -> Result<(), Skip> {
-        let record: Record = match serde_json::from_slice(line) {
-            Ok(record) => record,
-            Err(_) if json::type_of(line).is_some_and(|kind| NOISE.contains(&kind)) => return Ok(()),
-            Err(error) => return Err(error.into()),
-        };
+        let Ok(record) = serde_json::from_slice::<Record>(line) else { return misfit(line, USED, NOISE) };
         if record.r#type == "session" {
             self.thread = Thread::new(super::NAME, record.id.ok_or(Skip::Broken)?);
             let original = record.parent_session.map(|path| id_in(Path::new(&*path)));
