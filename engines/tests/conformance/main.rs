@@ -1,0 +1,21 @@
+//! Every engine against its recordings.
+//!
+//! The shared modules loop over the registry. A new engine needs its recording in `tests/fixtures/`, and
+//! a file in `expected/` for what the recording's `truth.json` does not say. A vendor's own quirks are
+//! in the module of its name, as small made-up records.
+
+mod claude;
+mod codex;
+mod damage;
+mod database;
+mod fixture;
+mod history;
+mod hooks;
+mod install;
+mod layouts;
+mod opencode;
+mod pi;
+mod piecewise;
+mod programs;
+mod screens;
+mod truth;
