@@ -1,1 +1,39 @@
-fn main() {}
+//! The `paddock` program.
+
+mod child;
+mod commands;
+mod config;
+mod folders;
+mod homes;
+mod hook_log;
+mod installs;
+mod observe;
+mod panes;
+mod store;
+mod ui;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    // A hook must exit 0 whatever it is given, so it never meets the argument parser.
+    let mut args = std::env::args_os().skip(1);
+    if args.next().is_some_and(|command| command == "hook") {
+        commands::hook::run(args.collect());
+        return ExitCode::SUCCESS;
+    }
+    match commands::Cli::parse().run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            ui::error(&format!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

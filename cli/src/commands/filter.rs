@@ -1,0 +1,96 @@
+//! The options by which history commands are narrowed.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use jiff::civil::DateTime;
+use jiff::{Span, Timestamp, ZonedDateTime};
+use paddock_engines::Time;
+
+use crate::folders::real_path;
+use crate::homes::engine_named;
+use crate::store::{History, StoredSession};
+
+#[derive(clap::Args)]
+pub struct Filter {
+    /// Only these engines
+    #[arg(long, value_delimiter = ',', value_parser = engine_name)]
+    engine: Vec<&'static str>,
+    /// Only sessions that began in this directory or below it
+    #[arg(long, value_name = "DIR")]
+    dir: Option<PathBuf>,
+    /// From this time: 2h, 3d, today, yesterday, 2027-01-31 or "2027-01-31 14:00"
+    #[arg(long, value_name = "TIME", value_parser = time_from_now)]
+    since: Option<Time>,
+    /// Before this time
+    #[arg(long, value_name = "TIME", value_parser = time_from_now)]
+    until: Option<Time>,
+}
+
+impl Filter {
+    pub fn period(&self) -> Range<Time> {
+        self.since.unwrap_or(Time(i64::MIN))..self.until.unwrap_or(Time(i64::MAX))
+    }
+
+    /// The sessions that match and were active in the period, sub-agents among them, newest first.
+    pub fn sessions(&self, history: &History) -> Result<Vec<StoredSession>> {
+        let period = self.period();
+        let given = self.dir.as_deref().map(std::path::absolute).transpose()?;
+        let names: Vec<PathBuf> = given.iter().flat_map(|dir| [dir.clone(), real_path(dir)]).collect();
+        let mut sessions = history.sessions(period.start)?;
+        sessions.retain(|StoredSession { engine, summary, .. }| {
+            let is_below =
+                |dir: &PathBuf| summary.info.cwd.as_ref().is_some_and(|cwd| Path::new(cwd).starts_with(dir));
+            (self.engine.is_empty() || self.engine.contains(&engine.as_str()))
+                && (names.is_empty() || names.iter().any(is_below))
+                && summary.started_at < Some(period.end)
+        });
+        Ok(sessions)
+    }
+}
+
+pub fn engine_name(name: &str) -> Result<&'static str> {
+    Ok(engine_named(name.trim())?.name())
+}
+
+fn time_from_now(text: &str) -> Result<Time> {
+    time(text, &ZonedDateTime::now())
+}
+
+fn time(text: &str, now: &ZonedDateTime) -> Result<Time> {
+    let text = text.trim().to_lowercase();
+    let zoned = match text.as_str() {
+        "today" => now.start_of_day(),
+        "yesterday" => now.yesterday().and_then(|day| day.start_of_day()),
+        _ => (text.parse::<Timestamp>().map(|instant| instant.to_zoned_datetime(now.time_zone().clone())))
+            .or_else(|_| text.parse::<DateTime>()?.to_zoned_datetime(now.time_zone().clone()))
+            .or_else(|_| now.checked_sub(text.parse::<Span>()?.abs())),
+    };
+    Ok(zoned
+        .ok()
+        .context("write a span such as 2h or 3d, a date such as 2027-01-31, today or yesterday")?
+        .timestamp()
+        .into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_are_spans_or_local_dates() {
+        let now: ZonedDateTime = "2027-01-25T10:00-08:00[-08:00]".parse().unwrap();
+        for (text, expected) in [
+            ("2h", "2027-01-25T16:00:00.000Z"),
+            ("3d ago", "2027-01-22T18:00:00.000Z"),
+            ("Yesterday", "2027-01-24T08:00:00.000Z"),
+            ("2027-01-24", "2027-01-24T08:00:00.000Z"),
+            ("2027-01-24 14:30", "2027-01-24T22:30:00.000Z"),
+            ("2027-01-24T14:30:00Z", "2027-01-24T14:30:00.000Z"),
+        ] {
+            assert_eq!(time(text, &now).unwrap().to_string(), expected, "{text}");
+        }
+        assert!(time("soon", &now).is_err());
+    }
+}

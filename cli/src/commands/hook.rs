@@ -1,0 +1,45 @@
+//! `paddock hook ENGINE --state FOLDER`, which vendors run. It logs one line, and never fails or decides anything.
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::PathBuf;
+
+use paddock_engines::{Env, HookLine, Time};
+
+use crate::folders::Folders;
+use crate::hook_log;
+
+/// A payload holds a tool's whole output. One past this is passed over.
+const PAYLOAD_LIMIT: u64 = 256 << 20;
+
+pub fn run(args: Vec<OsString>) {
+    std::panic::set_hook(Box::new(|_| {}));
+    let _ = std::panic::catch_unwind(|| log(&args));
+}
+
+fn log(args: &[OsString]) -> Option<()> {
+    let at = Time::now();
+    let mut payload = Vec::new();
+    if !io::stdin().is_terminal() {
+        io::stdin().take(PAYLOAD_LIMIT).read_to_end(&mut payload).ok()?;
+        // The vendor's write must not fail.
+        io::copy(&mut io::stdin(), &mut io::sink()).ok()?;
+    }
+    let engine = paddock_engines::engine(args.first()?.to_str()?)?;
+    let env = Env::current();
+    let heard = engine.hooks()?.hear(&payload, &env);
+    let _ = io::stdout().write_all(heard.reply.as_bytes());
+
+    let line = heard.line?;
+    // The installed command replaces its shell, so the parent is the vendor's process.
+    let pid = line.pid.or(Some(std::os::unix::process::parent_id()));
+    let state = match args.windows(2).find(|pair| pair[0] == "--state") {
+        Some(pair) => PathBuf::from(&pair[1]),
+        None => Folders::find(&env).ok()?.state,
+    };
+    hook_log::append(
+        &state,
+        &HookLine { v: HookLine::VERSION, at, engine: engine.name().to_owned(), pid, ..line },
+    )
+    .ok()
+}

@@ -1,0 +1,61 @@
+//! Where Paddock keeps its own files.
+
+use std::fs::{DirBuilder, File};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use paddock_engines::Env;
+
+#[derive(Clone, Debug)]
+pub struct Folders {
+    pub config_file: PathBuf,
+    pub state: PathBuf,
+}
+
+impl Folders {
+    /// The same layout on Linux and macOS, as is usual for command-line tools.
+    pub fn find(env: &Env) -> Result<Folders> {
+        if let Some(home) = env.path("PADDOCK_HOME") {
+            return Ok(Folders { config_file: home.join("config.toml"), state: home });
+        }
+        let home = dirs::home_dir().context("there is no home directory: set HOME or PADDOCK_HOME")?;
+        let base = |variable, usual| env.path(variable).unwrap_or_else(|| home.join(usual)).join("paddock");
+        Ok(Folders {
+            config_file: base("XDG_CONFIG_HOME", ".config").join("config.toml"),
+            state: base("XDG_STATE_HOME", ".local/state"),
+        })
+    }
+
+    /// Opens a file of the state folder for appending, and makes both if need be.
+    pub fn open(&self, name: &str) -> Result<File> {
+        let path = self.state.join(name);
+        let file = create_private_folder(&self.state).and_then(|()| open_private(&path));
+        file.with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Waits for the lock of this name. Dropping the file releases it, as does the death of the process.
+    pub fn lock(&self, name: &str) -> Result<File> {
+        let file = self.open(name)?;
+        file.lock().with_context(|| format!("cannot lock {}", self.state.join(name).display()))?;
+        Ok(file)
+    }
+}
+
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+pub fn open_private(path: &Path) -> io::Result<File> {
+    File::options().create(true).append(true).mode(0o600).open(path)
+}
+
+/// `path` with the links in whatever part of it exists resolved, so that one place has one name.
+pub fn real_path(path: &Path) -> PathBuf {
+    let resolve = |ancestor: &Path| {
+        let real = ancestor.canonicalize().ok()?;
+        Some(real.components().chain(path.strip_prefix(ancestor).ok()?.components()).collect())
+    };
+    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
+}

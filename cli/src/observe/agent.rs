@@ -1,0 +1,218 @@
+//! One running CLI: what is known of it, and what users are shown.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use paddock_engines::{
+    Body, Engine, Event, Home, Key, Outcome, Signal, State, StateChange, Time, WaitingFor,
+};
+use serde::{Deserialize, Serialize};
+
+use super::inputs;
+use super::process::ProcessId;
+use super::status::{Input, Status};
+use crate::panes::Pane;
+use crate::store::{EventFilter, History, StoredSession};
+
+/// A session is tied a moment after its turn begins. What is older than this by then is not news.
+const TIE_DELAY: Duration = Duration::from_secs(5);
+const SESSIONS_REMEMBERED: usize = 32;
+
+/// A change of state, with its engine and session.
+pub type Announcement = (String, Option<String>, Event);
+
+/// How an agent's session is known, from the weakest evidence to the strongest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub enum Evidence {
+    #[default]
+    Deduced,
+    OpenFile,
+    Hook,
+    Report,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Agent {
+    pub id: String,
+    pub name: String,
+    pub engine: String,
+    /// `None` for a session that is running in a process that cannot be told.
+    pub process: Option<ProcessId>,
+    pub started: Time,
+    pub headless: bool,
+    pub cwd: String,
+    /// Its home's settings and data.
+    pub home: (PathBuf, PathBuf),
+    pub pane: Option<Pane>,
+    /// The session that its arguments name.
+    pub named: Option<String>,
+    pub session: Option<String>,
+    pub evidence: Evidence,
+    /// Its earlier sessions, and when it left each.
+    pub left: Vec<(String, Time)>,
+    pub status: Status,
+    /// When its state last changed.
+    pub since: Time,
+    /// The events up to this `seq` are in `status`.
+    cursor: u64,
+    quiet_until: Time,
+    /// Its last state event, and the session that it was in then.
+    announced: Option<(StateChange, Option<String>)>,
+    announcements: u64,
+    /// Hook signals and sightings that are yet to be folded in.
+    #[serde(skip)]
+    pub pending: Vec<(Time, Input)>,
+    /// A row for its session stands in for it.
+    #[serde(skip)]
+    pub hidden: bool,
+}
+
+/// A row of `paddock ls`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AgentView {
+    pub id: String,
+    pub name: String,
+    pub engine: String,
+    pub state: State,
+    pub waiting_for: Option<WaitingFor>,
+    pub outcome: Option<Outcome>,
+    pub unseen: bool,
+    pub since: Time,
+    pub pane: Option<String>,
+    pub pid: Option<u32>,
+    pub session: Option<String>,
+    pub cwd: String,
+    pub title: Option<String>,
+    pub doing: Option<String>,
+    pub relay: Option<String>,
+}
+
+impl Agent {
+    pub fn new(id: Key, engine: &dyn Engine, started: Time, cwd: String) -> Agent {
+        Agent {
+            id: id.to_string(),
+            engine: engine.name().to_owned(),
+            started,
+            since: started,
+            cwd,
+            ..Agent::default()
+        }
+    }
+
+    pub fn vendor(&self) -> &'static dyn Engine {
+        paddock_engines::engine(&self.engine).expect("agents of unknown engines are not loaded")
+    }
+
+    pub fn vendor_home(&self) -> Home {
+        Home { config: self.home.0.clone(), data: self.home.1.clone() }
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.status.state() != State::Exited
+    }
+
+    pub fn stored_session(&self, history: &History) -> Result<Option<StoredSession>> {
+        self.session.as_ref().map_or(Ok(None), |id| history.session(&self.engine, id))
+    }
+
+    /// Moves it to `session`, whose events since the agent started will then decide its state.
+    pub fn tie(
+        &mut self,
+        session: &str,
+        evidence: Evidence,
+        at: Time,
+        history: &History,
+        out: &mut Vec<Announcement>,
+    ) -> Result<()> {
+        self.evidence = evidence;
+        if self.session.as_deref() == Some(session) {
+            return Ok(());
+        }
+        if self.session.is_some() {
+            self.fold(history, at, out)?;
+            self.left.extend(self.session.take().map(|old| (old, at)));
+            self.left.drain(..self.left.len().saturating_sub(SESSIONS_REMEMBERED));
+            self.status = self.status.carried_over();
+        }
+        (self.session, self.cursor, self.quiet_until) = (Some(session.to_owned()), 0, at.minus(TIE_DELAY));
+        Ok(())
+    }
+
+    /// Applies what is pending and what its transcripts have added, in the order in which it happened.
+    pub fn fold(&mut self, history: &History, now: Time, out: &mut Vec<Announcement>) -> Result<()> {
+        let mut inputs = Vec::new();
+        let has_news = self.cursor < history.last_seq()? || !self.pending.is_empty();
+        if let Some(session) = has_news.then(|| self.stored_session(history)).transpose()?.flatten() {
+            let filter =
+                EventFilter { after: self.cursor, family: Some(&session), since: Some(self.started) };
+            (inputs, self.cursor) = inputs::read(history, &filter, self.status.turn_at)?;
+            if session.summary.info.auto_review == Some(true) {
+                let is_approval = |input: &Input| {
+                    matches!(input, Input::Hook(Signal::Asked { needs: WaitingFor::Approval, .. }))
+                };
+                self.pending.retain(|(_, input)| !is_approval(input));
+            }
+        }
+        inputs.append(&mut self.pending);
+        inputs.sort_by_key(|(at, _)| *at);
+
+        let mut changed_at = None;
+        for (at, input) in inputs {
+            let before = self.status.state();
+            self.status = std::mem::take(&mut self.status).apply(at, input);
+            if self.status.state() != before {
+                changed_at = Some(at);
+            }
+            if at >= self.quiet_until {
+                self.announce(changed_at.take().unwrap_or(at), out);
+            }
+        }
+        self.announce(changed_at.unwrap_or(now), out);
+        Ok(())
+    }
+
+    fn announce(&mut self, at: Time, out: &mut Vec<Announcement>) {
+        let (state, waiting_for, outcome) = (self.status.state(), self.status.waiting_for(), self.outcome());
+        let change =
+            StateChange { agent: self.id.clone(), name: self.name.clone(), state, waiting_for, outcome };
+        let previous = self.announced.replace((change.clone(), self.session.clone()));
+        if previous == self.announced {
+            return;
+        }
+        if previous.is_none_or(|(before, _)| before.state != state) {
+            self.since = at;
+        }
+        self.announcements += 1;
+        let key = Key::of(&self.id).child(self.announcements.to_le_bytes());
+        let body = Body::State(change);
+        out.push((self.engine.clone(), self.session.clone(), Event { at, key, turn: None, body }));
+    }
+
+    /// While a sub-agent works on, the turn that started it is not the last word.
+    fn outcome(&self) -> Option<Outcome> {
+        self.status.outcome.filter(|_| matches!(self.status.state(), State::Idle | State::Exited))
+    }
+
+    pub fn view(&self, history: &History) -> Result<AgentView> {
+        let session = self.stored_session(history)?;
+        Ok(AgentView {
+            id: self.id.clone(),
+            name: self.name.clone(),
+            engine: self.engine.clone(),
+            state: self.status.state(),
+            waiting_for: self.status.waiting_for(),
+            outcome: self.outcome(),
+            unseen: self.status.unseen,
+            since: self.since,
+            pane: self.pane.as_ref().map(|pane| pane.id.clone()),
+            pid: self.process.map(|process| process.pid),
+            session: self.session.clone(),
+            cwd: self.cwd.clone(),
+            title: session.as_ref().and_then(|session| session.summary.title()).map(str::to_owned),
+            doing: self.status.doing().map(str::to_owned),
+            relay: None,
+        })
+    }
+}

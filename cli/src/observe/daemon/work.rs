@@ -1,0 +1,187 @@
+//! The daemon's two threads: one follows what is live, and one reads old history behind it.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use paddock_engines::{Env, Time};
+use tokio::sync::{oneshot, watch};
+
+use super::Reply;
+use crate::folders::{Folders, create_private_folder};
+use crate::homes::Place;
+use crate::hook_log;
+use crate::observe::observer::Observer;
+use crate::observe::watcher::{Change, Watcher};
+use crate::observe::{Scope, catch_up};
+use crate::store::{History, StateStore};
+
+/// Changes come in bursts, which are worth one step.
+const BURST: Duration = Duration::from_millis(10);
+/// A database's commit shows a moment after its write, and a new folder is watched a moment after it is made.
+/// So what changed is read once more, this much later.
+const ECHO: Duration = Duration::from_millis(80);
+const POLL: Duration = Duration::from_secs(2);
+
+pub enum Wake {
+    Changed(Change),
+    /// Old history has been added.
+    Backfilled,
+    Agents {
+        all: bool,
+        reply: oneshot::Sender<Reply>,
+    },
+    Seen {
+        session: String,
+        reply: oneshot::Sender<Reply>,
+    },
+    Stop,
+}
+
+pub struct Work {
+    observer: Observer,
+    watcher: Watcher,
+    backfill: SyncSender<()>,
+    news: watch::Sender<u64>,
+    echo: BTreeSet<PathBuf>,
+    polled: Instant,
+    /// Logged once, however often it recurs.
+    last_failure: String,
+}
+
+impl Work {
+    pub fn open(folders: &Folders, env: &Env, wakes: Sender<Wake>, news: watch::Sender<u64>) -> Result<Work> {
+        create_private_folder(&hook_log::folder(&folders.state))?;
+        let observer = Observer::open(folders, env)?;
+        let (backfill, wanted) = mpsc::sync_channel(1);
+        let (history, state, folders, progress) =
+            (History::open(folders)?, StateStore::open(folders)?, folders.clone(), wakes.clone());
+        std::thread::spawn(move || {
+            for () in wanted {
+                let pass = || {
+                    let _one_at_a_time = folders.lock(crate::observe::FULL_PASS_LOCK)?;
+                    catch_up(&history, &Place::all(&state.homes()?), Scope::All, |_, _| {
+                        drop(progress.send(Wake::Backfilled))
+                    })
+                };
+                pass().unwrap_or_else(|error| log(&format!("{error:#}")));
+            }
+        });
+        let watcher = Watcher::new(move |change| drop(wakes.send(Wake::Changed(change))));
+        Ok(Work {
+            observer,
+            watcher,
+            backfill,
+            news,
+            echo: BTreeSet::new(),
+            polled: Instant::now(),
+            last_failure: String::new(),
+        })
+    }
+
+    pub fn run(mut self, woken: &Receiver<Wake>) {
+        self.watcher.watch(self.observer.roots());
+        let first = self.step(Vec::new(), true);
+        self.note(&first);
+        let _ = self.backfill.try_send(());
+        loop {
+            let wakes = self.wait(woken);
+            if wakes.iter().any(|wake| matches!(wake, Wake::Stop)) {
+                return;
+            }
+            let (changes, requests): (Vec<Wake>, Vec<Wake>) =
+                wakes.into_iter().partition(|wake| matches!(wake, Wake::Changed(_)));
+            let stepped = self.step(changes, requests.iter().any(|wake| matches!(wake, Wake::Agents { .. })));
+            self.note(&stepped);
+            for request in requests {
+                let (answer, reply) = match request {
+                    Wake::Agents { all, reply } => (self.observer.views(all), reply),
+                    Wake::Seen { session, reply } => {
+                        (self.observer.mark_seen(&session).map(|()| Vec::new()), reply)
+                    }
+                    _ => continue,
+                };
+                let failure = |error: &anyhow::Error| format!("{error:#}");
+                let _ = reply.send(
+                    stepped.as_ref().map_err(failure).and_then(|()| answer.map_err(|error| failure(&error))),
+                );
+            }
+        }
+    }
+
+    /// Sleeps until there is something to do, or it is time to look anyway.
+    fn wait(&self, woken: &Receiver<Wake>) -> Vec<Wake> {
+        let limits = [(!self.echo.is_empty()).then_some(ECHO), self.watcher.must_poll.then_some(POLL)];
+        let mut deadline =
+            Instant::now() + limits.into_iter().flatten().fold(self.observer.pace(), Duration::min);
+        let mut wakes = Vec::new();
+        while let Ok(wake) = woken.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            let delay = match &wake {
+                Wake::Changed(Change::Paths(paths)) if !paths.iter().any(|path| self.matters(path)) => {
+                    continue;
+                }
+                Wake::Changed(_) => BURST,
+                Wake::Backfilled => ECHO,
+                _ => Duration::ZERO,
+            };
+            deadline = deadline.min(Instant::now() + delay);
+            wakes.push(wake);
+        }
+        wakes
+    }
+
+    fn matters(&self, path: &std::path::Path) -> bool {
+        let mut holders = self.observer.places.iter().filter(|place| place.root.holds(path)).peekable();
+        match holders.peek() {
+            _ if self.watcher.is_structural(path) => true,
+            Some(_) => {
+                holders.any(|place| place.open(path).is_some() || (place.root.recursive && path.is_dir()))
+            }
+            None => self.watcher.covers(path),
+        }
+    }
+
+    fn step(&mut self, changes: Vec<Wake>, thorough: bool) -> Result<()> {
+        let mut fresh = BTreeSet::new();
+        let mut read_all = self.watcher.must_poll && self.polled.elapsed() >= POLL;
+        for wake in changes {
+            match wake {
+                Wake::Changed(Change::Paths(paths)) => fresh.extend(paths),
+                _ => read_all = true,
+            }
+        }
+        if thorough || read_all || fresh.iter().any(|path| self.watcher.is_structural(path)) {
+            // A new home can hold years of history. A folder that has just been made holds only news.
+            let has_new_home = self.observer.reload_homes()?;
+            let added = self.watcher.watch(self.observer.roots());
+            read_all |= has_new_home;
+            fresh.extend(added.into_iter().filter(|_| !has_new_home));
+        }
+        let changed = &std::mem::replace(&mut self.echo, fresh) | &self.echo;
+        if self.observer.step(&changed, thorough)? {
+            self.watcher.watch(self.observer.roots());
+            read_all = true;
+        }
+        if read_all {
+            self.polled = Instant::now();
+            let _ = self.backfill.try_send(());
+        }
+        let seq = self.observer.history.last_seq()?;
+        self.news.send_if_modified(|told| std::mem::replace(told, seq) != seq);
+        Ok(())
+    }
+
+    fn note(&mut self, stepped: &Result<()>) {
+        let failure = stepped.as_ref().err().map(|error| format!("{error:#}")).unwrap_or_default();
+        if !failure.is_empty() && failure != self.last_failure {
+            log(&failure);
+        }
+        self.last_failure = failure;
+    }
+}
+
+fn log(failure: &str) {
+    crate::ui::error(&format!("{}: {failure}", Time::now()));
+}

@@ -1,0 +1,365 @@
+//! One step of observation: read what is new, look at the agents, and fold it all into their states.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use paddock_engines::{Env, Home, HookLine, Key, Role, Root, Screen, Sighting, Signal, State, Time};
+
+use super::agent::{Agent, AgentView, Evidence};
+use super::catch_up::{Scope, catch_up};
+use super::process::{Process, ProcessId, Scanner, is_alive};
+use super::roster::{LISTED_AFTER_EXIT, Roster, is_beside, is_suspect};
+use super::status::{Input, Witness};
+use crate::folders::{Folders, real_path};
+use crate::homes::{self, Place};
+use crate::hook_log::{self, Cursor};
+use crate::panes;
+use crate::store::{History, KnownHome, StateStore};
+
+/// The pause between looks while a state is in doubt, while an agent is at work, and while all rest.
+const UNSURE_PACE: Duration = Duration::from_millis(160);
+const ACTIVE_PACE: Duration = Duration::from_millis(500);
+const RESTING_PACE: Duration = Duration::from_secs(1);
+/// The pause between searches for new agents, when nothing hints at one.
+const SCAN_PACE: Duration = Duration::from_secs(5);
+/// After this, a screen that is not yet known as the prompt box is read only on request.
+const START_UP: Duration = Duration::from_secs(180);
+
+pub struct Observer {
+    folders: Folders,
+    env: Env,
+    pub history: History,
+    state: StateStore,
+    homes: Vec<KnownHome>,
+    pub places: Vec<Place>,
+    roster: Roster,
+    cursor: Cursor,
+    scanner: Scanner,
+    servers: Vec<Process>,
+    /// Processes of other users and homes.
+    strangers: HashSet<ProcessId>,
+    /// Agents whose tmux server has yet to answer, with its socket.
+    unplaced: HashMap<String, String>,
+    scanned_at: Time,
+    looked_at: Time,
+    /// The `seq` up to which sessions have been matched with agents, unless a match is still hoped for.
+    matched: Option<u64>,
+    saved: (HashMap<String, String>, Cursor),
+}
+
+impl Observer {
+    pub fn open(folders: &Folders, env: &Env) -> Result<Observer> {
+        let state = StateStore::open(folders)?;
+        let homes = homes::discover(folders, env, &state)?;
+        let (roster, cursor) = (Roster::new(state.agents()?), state.hook_cursor()?);
+        Ok(Observer {
+            folders: folders.clone(),
+            env: env.clone(),
+            history: History::open(folders)?,
+            places: Place::all(&homes),
+            saved: (
+                roster.agents.iter().map(|agent| (agent.id.clone(), String::new())).collect(),
+                cursor.clone(),
+            ),
+            state,
+            homes,
+            roster,
+            cursor,
+            scanner: Scanner::default(),
+            servers: Vec::new(),
+            strangers: HashSet::new(),
+            unplaced: HashMap::new(),
+            scanned_at: Time::default(),
+            looked_at: Time::default(),
+            matched: None,
+        })
+    }
+
+    /// The folders in which a change is worth a step.
+    pub fn roots(&self) -> Vec<Root> {
+        let reports = self.homes.iter().filter_map(|known| known.engine.report_folder(&known.home));
+        let shallow = reports.chain([hook_log::folder(&self.folders.state)]);
+        let shallow = shallow.map(|path| Root { path: real_path(&path), recursive: false });
+        self.places.iter().map(|place| place.root.clone()).chain(shallow).collect()
+    }
+
+    /// Takes up the homes that commands have added. Returns whether there are any.
+    pub fn reload_homes(&mut self) -> Result<bool> {
+        let homes = self.state.homes()?;
+        let has_more = homes.len() != self.homes.len();
+        (self.places, self.homes) = (Place::all(&homes), homes);
+        Ok(has_more)
+    }
+
+    /// How long the next step can wait if nothing changes.
+    pub fn pace(&self) -> Duration {
+        let now = Time::now();
+        let of_agent = |agent: &Agent| match agent.status.state() {
+            _ if agent.status.is_unsure() && (agent.pane.is_some() || agent.evidence == Evidence::Report) => {
+                UNSURE_PACE
+            }
+            _ if wants_look(agent, now) => ACTIVE_PACE,
+            _ => RESTING_PACE,
+        };
+        self.roster
+            .live()
+            .map(of_agent)
+            .chain(self.matched.is_none().then_some(UNSURE_PACE))
+            .min()
+            .unwrap_or(SCAN_PACE)
+    }
+
+    /// `thorough` looks for new agents and at every screen, as for a user who is asking.
+    /// Returns whether it found a home that it did not know.
+    pub fn step(&mut self, changed: &BTreeSet<PathBuf>, thorough: bool) -> Result<bool> {
+        let lines = self.cursor.read(&self.folders.state);
+        let mut has_new_home = self.learn_from(&lines)?;
+        let known = self.roster.agents.len();
+        let is_news = |line: &HookLine| {
+            !self
+                .roster
+                .live()
+                .any(|agent| agent.process.is_some_and(|process| Some(process.pid) == line.pid))
+        };
+        let since_scan = Time::now().since(self.scanned_at);
+        if thorough
+            || lines.iter().any(is_news)
+            || since_scan >= if changed.is_empty() { SCAN_PACE } else { ACTIVE_PACE }
+        {
+            has_new_home |= self.scan()?;
+        }
+        if has_new_home {
+            self.reload_homes()?;
+        }
+        let newest_since = self.roster.agents[known..].iter().map(|agent| agent.started).min();
+        // An agent's last words are read before its exit is applied.
+        let gone: Vec<String> = self
+            .roster
+            .live()
+            .filter(|agent| agent.process.is_some_and(|process| !is_alive(process)))
+            .map(|agent| agent.id.clone())
+            .collect();
+
+        let mut paths = changed.clone();
+        paths.extend(lines.iter().filter_map(|line| line.transcript.as_deref()).map(real_path));
+        if !paths.is_empty() {
+            catch_up(&self.history, &self.places, Scope::Paths(&paths), |_, _| {})?;
+        }
+        let is_first = self.looked_at == Time::default();
+        if let Some(since) =
+            if is_first { self.roster.live().map(|agent| agent.started).min() } else { newest_since }
+        {
+            let limit = 8 + 4 * self.roster.live().count();
+            catch_up(&self.history, &self.places, Scope::Recent { since, limit }, |_, _| {})?;
+        }
+        for line in lines {
+            self.roster.route(line, &self.history)?;
+        }
+        if newest_since.is_some() || !gone.is_empty() || thorough {
+            self.matched = None;
+        }
+        self.look(thorough, &gone)?;
+        self.save()?;
+        Ok(has_new_home)
+    }
+
+    pub fn views(&self, all: bool) -> Result<Vec<AgentView>> {
+        let now = Time::now();
+        let is_listed = |agent: &&Agent| {
+            !agent.hidden && (all || agent.is_live() || now.since(agent.since) < LISTED_AFTER_EXIT)
+        };
+        self.roster.agents.iter().filter(is_listed).map(|agent| agent.view(&self.history)).collect()
+    }
+
+    pub fn mark_seen(&mut self, session: &str) -> Result<()> {
+        let shown = self.roster.agents.iter_mut().filter(|agent| agent.session.as_deref() == Some(session));
+        shown.for_each(|agent| agent.status.unseen = false);
+        self.save()
+    }
+
+    fn learn_from(&mut self, lines: &[HookLine]) -> Result<bool> {
+        let mut has_new_home = false;
+        let mut heard = HashMap::new();
+        for line in lines {
+            if let Some((engine, home)) = homes::of_hook(line, &self.env) {
+                // Only a transcript shows where a home keeps its data.
+                has_new_home |= line.transcript.is_some()
+                    && self.state.remember_home(engine, &home, line.at.minus(SCAN_PACE))?;
+                heard.insert((engine.name(), home.config), line.at);
+            }
+        }
+        for ((engine, config), at) in heard {
+            self.state.record_heard(engine, &config, at)?;
+        }
+        Ok(has_new_home)
+    }
+
+    /// Adds the agents that have started. Returns whether one has a home that was not known.
+    fn scan(&mut self) -> Result<bool> {
+        let now = Time::now();
+        self.scanned_at = now;
+        let mut has_new_home = false;
+        let processes = self.scanner.scan();
+        self.strangers.retain(|id| processes.iter().any(|process| process.id == *id));
+        self.servers.retain(|server| processes.iter().any(|process| process.id == server.id));
+        for process in processes {
+            let is_known = self.strangers.contains(&process.id)
+                || self.servers.iter().any(|server| server.id == process.id)
+                || self.roster.agents.iter().any(|agent| agent.process == Some(process.id));
+            let Some((cwd, env)) = (!is_known).then(|| process.surroundings()).flatten() else { continue };
+            let (engine, home) = (process.engine, process.engine.home(&env));
+            let is_known_home =
+                self.homes.iter().any(|known| known.engine.name() == engine.name() && known.home == home);
+            if env.user_home() != self.env.user_home() && !is_known_home {
+                self.strangers.insert(process.id);
+                continue;
+            }
+            has_new_home |= self.state.remember_home(engine, &home, process.started)?;
+            if process.role == Role::Server {
+                self.servers.push(process);
+                continue;
+            }
+            let id = Key::of(process.id.pid.to_le_bytes()).child(process.started.0.to_le_bytes());
+            let mut agent = Agent::new(id, engine, process.started, cwd.to_string_lossy().into_owned());
+            let Home { config, data } = home;
+            (agent.process, agent.home) = (Some(process.id), (config, data));
+            agent.headless = process.role == Role::Headless;
+            agent.named = engine.program().resumed(&process.args).map(str::to_owned);
+            match panes::socket_of(&env).filter(|_| !agent.headless && !process.nested) {
+                Some(socket) => drop(self.unplaced.insert(agent.id.clone(), socket)),
+                // With no screen to read, nothing would ever say that it is ready.
+                None => agent.pending.push((process.started, Input::Hook(Signal::Ready))),
+            }
+            self.roster.add(agent, now);
+        }
+        self.find_panes();
+        self.roster.forget_old(now);
+        Ok(has_new_home)
+    }
+
+    fn find_panes(&mut self) {
+        let mut listings = HashMap::new();
+        self.unplaced.retain(|id, socket| {
+            let Some(agent) = self.roster.agents.iter_mut().find(|agent| agent.id == *id && agent.is_live())
+            else {
+                return false;
+            };
+            let listing = listings.entry(socket.clone()).or_insert_with(|| panes::list(socket));
+            let leader = agent.process.and_then(ProcessId::session_leader);
+            agent.pane =
+                listing.iter().flatten().find(|pane| Some(pane.pid) == leader && !agent.headless).cloned();
+            if agent.pane.is_none() {
+                agent.pending.push((agent.started, Input::Hook(Signal::Ready)));
+            }
+            // A server that did not answer is asked again.
+            listing.is_none() && std::path::Path::new(socket).exists()
+        });
+    }
+
+    /// Reads reports and screens, ties sessions, and folds.
+    fn look(&mut self, thorough: bool, gone: &[String]) -> Result<()> {
+        let (history, roster) = (&self.history, &mut self.roster);
+        let now = Time::now();
+        let mut reported = HashSet::new();
+        for agent in roster.agents.iter_mut().filter(|agent| agent.is_live() && !gone.contains(&agent.id)) {
+            let report = |process: ProcessId| {
+                agent.vendor().report(&agent.vendor_home(), process.pid, agent.started, process.ticks())
+            };
+            let Some(report) = agent.process.and_then(report) else { continue };
+            if report.headless {
+                (agent.headless, agent.pane) = (true, None);
+            }
+            agent.tie(&report.session, Evidence::Report, now, history, &mut roster.announcements)?;
+            agent
+                .pending
+                .extend(report.sighting.map(|sighting| (now, Input::Seen { sighting, by: Witness::Report })));
+            reported.extend(report.sighting.map(|_| agent.id.clone()));
+        }
+
+        let must_match = self.matched != Some(history.last_seq()?);
+        let mut leads = Vec::new();
+        if must_match {
+            roster.tie_by_open_files(history, now)?;
+            leads = roster.leads(history)?;
+        }
+        let is_due = now.since(self.looked_at) >= UNSURE_PACE;
+        let is_wanted = |agent: &&Agent| {
+            let has_lead = is_suspect(agent) && leads.iter().any(|lead| is_beside(agent, lead));
+            let is_vouched = reported.contains(&agent.id) || gone.contains(&agent.id);
+            !is_vouched && (thorough || has_lead || (is_due && wants_look(agent, now)))
+        };
+        let screens: HashMap<String, Screen> = panes::capture(
+            roster
+                .live()
+                .filter(is_wanted)
+                .filter_map(|agent| Some((agent.id.clone(), agent.pane.as_ref()?))),
+        );
+        if is_due {
+            self.looked_at = now;
+        }
+
+        if must_match {
+            // A screen can show a prompt a moment after its transcript does.
+            let is_fresh = leads.iter().any(|lead| now.since(lead.summary.updated_at) < SCAN_PACE);
+            let mut processless = roster.deduce(leads, &screens, history, now)?;
+            processless.extend(roster.unattended(&self.servers, history)?);
+            roster.show_without_process(&processless, history, now)?;
+            self.matched = (!is_fresh).then(|| history.last_seq()).transpose()?;
+        }
+        roster.deliver_unrouted();
+        for agent in roster.agents.iter_mut().filter(|agent| agent.is_live()) {
+            let signs = agent.vendor().signs();
+            let by = if signs.idle_is_certain { Witness::SureScreen } else { Witness::Screen };
+            let sighting: Option<Sighting> = screens.get(&agent.id).and_then(|screen| signs.read(screen));
+            agent.pending.extend(sighting.map(|sighting| (now, Input::Seen { sighting, by })));
+            if gone.contains(&agent.id) {
+                agent.pending.push((now, Input::Exited));
+                self.matched = None;
+            }
+            agent.fold(history, now, &mut roster.announcements)?;
+        }
+        Ok(())
+    }
+
+    /// A crash between the two writes repeats state events under the same keys; it loses none.
+    fn save(&mut self) -> Result<()> {
+        if !self.roster.announcements.is_empty() {
+            self.history.add_states(&self.roster.announcements)?;
+            self.roster.announcements.clear();
+        }
+        let (saved, saved_cursor) = &mut self.saved;
+        let mut changes = Vec::new();
+        for agent in &self.roster.agents {
+            let data = serde_json::to_string(agent)?;
+            if saved.get(&agent.id) != Some(&data) {
+                changes.push((agent.id.clone(), Some(data)));
+            }
+        }
+        let dropped = saved.keys().filter(|id| !self.roster.agents.iter().any(|agent| agent.id == **id));
+        changes.extend(dropped.map(|id| (id.clone(), None)));
+        if !changes.is_empty() || *saved_cursor != self.cursor {
+            self.state.save(&changes, &self.cursor)?;
+            saved_cursor.clone_from(&self.cursor);
+            for (id, data) in changes {
+                match data {
+                    Some(data) => saved.insert(id, data),
+                    None => saved.remove(&id),
+                };
+            }
+        }
+        saved_cursor.prune(&self.folders.state, Time::now());
+        Ok(())
+    }
+}
+
+/// Screens are read only during start-up and open turns.
+fn wants_look(agent: &Agent, now: Time) -> bool {
+    agent.pane.is_some()
+        && match agent.status.state() {
+            State::Working | State::Waiting => true,
+            State::Starting => now.since(agent.started) < START_UP,
+            State::Idle | State::Exited => false,
+        }
+}

@@ -1,0 +1,149 @@
+//! Finding the processes that are agents.
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(any(test, not(target_os = "linux")))]
+mod portable;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+#[cfg(target_os = "linux")]
+use linux as system;
+use paddock_engines::{Engine, Env, Role, Time, engines};
+#[cfg(not(target_os = "linux"))]
+use portable as system;
+use serde::{Deserialize, Serialize};
+pub use system::{is_alive, open_files};
+
+/// One process, and no later one with its pid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ProcessId {
+    pub pid: u32,
+    /// When it started, in the system's own unit.
+    pub start: u64,
+}
+
+impl ProcessId {
+    /// Its start time as Linux counts it.
+    pub fn ticks(self) -> Option<u64> {
+        cfg!(target_os = "linux").then_some(self.start)
+    }
+
+    /// The first process of its terminal, which for a tmux pane is the pane's own.
+    pub fn session_leader(self) -> Option<u32> {
+        let pid = rustix::process::Pid::from_raw(self.pid.try_into().ok()?)?;
+        rustix::process::getsid(Some(pid)).ok()?.as_raw_pid().try_into().ok()
+    }
+}
+
+/// What a listing of all processes gives cheaply.
+struct Listed {
+    id: ProcessId,
+    parent: u32,
+    name: String,
+    started: Time,
+}
+
+/// A process of an engine.
+#[derive(Clone)]
+pub struct Process {
+    pub id: ProcessId,
+    pub engine: &'static dyn Engine,
+    pub role: Role,
+    pub args: Vec<String>,
+    pub started: Time,
+    /// Another agent started it, so the terminal that it inherited is not its own.
+    pub nested: bool,
+}
+
+impl Process {
+    pub fn surroundings(&self) -> Option<(PathBuf, Env)> {
+        system::surroundings(self.id.pid)
+    }
+}
+
+#[derive(Default)]
+pub struct Scanner {
+    /// What each process was found to be, under the name that it then had.
+    known: HashMap<(ProcessId, String), Option<Process>>,
+}
+
+impl Scanner {
+    pub fn scan(&mut self) -> Vec<Process> {
+        let listed = system::list();
+        let mut earlier = std::mem::take(&mut self.known);
+        for process in &listed {
+            let key = (process.id, process.name.clone());
+            // A process in the middle of `exec` has no arguments yet, and is looked at again.
+            if let Some(verdict) =
+                earlier.remove(&key).or_else(|| Some(recognise(process, system::args(process.id.pid)?)))
+            {
+                self.known.insert(key, verdict);
+            }
+        }
+        let found: HashMap<u32, &Process> =
+            self.known.values().flatten().map(|process| (process.id.pid, process)).collect();
+        let parents: HashMap<u32, u32> =
+            listed.iter().map(|process| (process.id.pid, process.parent)).collect();
+        let parent_of = |process: &Process| found.get(parents.get(&process.id.pid)?).copied();
+
+        // Between `fork` and `exec`, an agent's child looks just like it.
+        let is_copy =
+            |process: &Process| parent_of(process).is_some_and(|parent| parent.args == process.args);
+        let is_launcher = |process: &Process| {
+            let launched = |child: &&Process| {
+                parent_of(child).is_some_and(|parent| parent.id == process.id)
+                    && (child.engine.name(), child.role) == (process.engine.name(), process.role)
+                    && !is_copy(child)
+            };
+            process.engine.program().is_script(&process.args) && found.values().any(launched)
+        };
+        let real: Vec<&Process> =
+            found.values().copied().filter(|process| !is_copy(process) && !is_launcher(process)).collect();
+        let mut processes: Vec<Process> = (real.iter())
+            .map(|&process| {
+                let ancestors =
+                    std::iter::successors(parents.get(&process.id.pid), |pid| parents.get(pid)).take(64);
+                let nested = ancestors.into_iter().any(|pid| real.iter().any(|other| other.id.pid == *pid));
+                Process { nested, ..process.clone() }
+            })
+            .collect();
+        processes.sort_by_key(|process| (process.id.start, process.id.pid));
+        processes
+    }
+}
+
+fn recognise(process: &Listed, args: Vec<String>) -> Option<Process> {
+    let (engine, role) =
+        engines().iter().find_map(|engine| Some((*engine, engine.program().role(&args)?)))?;
+    Some(Process { id: process.id, engine, role, args, started: process.started, nested: false })
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_portable_listing_agrees_with_proc() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut child = std::process::Command::new("cat");
+        child.env("MARK", "a=b").current_dir(&folder).stdin(std::process::Stdio::piped());
+        let mut child = child.spawn().unwrap();
+        let pid = child.id();
+        let find = |listed: Vec<Listed>| listed.into_iter().find(|process| process.id.pid == pid).unwrap();
+        let (ours, theirs) = (find(linux::list()), find(portable::list()));
+        assert_eq!((ours.parent, &ours.name), (theirs.parent, &theirs.name));
+        assert!((ours.started.0 - theirs.started.0).abs() < 3000);
+        assert_eq!(linux::args(pid), portable::args(pid));
+        for (cwd, env) in [linux::surroundings(pid).unwrap(), portable::surroundings(pid).unwrap()] {
+            assert_eq!((cwd, env.get("MARK")), (folder.path().canonicalize().unwrap(), Some("a=b".as_ref())));
+        }
+        assert!(linux::is_alive(ours.id) && portable::is_alive(theirs.id));
+        assert!(!linux::is_alive(ProcessId { start: ours.id.start + 1, ..ours.id }));
+        assert!(!linux::open_files(pid).is_empty() && portable::open_files(pid).is_empty());
+        drop(child.stdin.take());
+        child.wait().unwrap();
+        assert!(!linux::is_alive(ours.id) && !portable::is_alive(theirs.id));
+    }
+}

@@ -1,0 +1,75 @@
+//! The two databases: `history.db` for what was read, and `state.db` for what no transcript holds.
+
+mod events;
+mod sessions;
+mod sources;
+mod state;
+mod usage;
+mod writer;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+pub use events::EventFilter;
+use rusqlite::{Connection, Row};
+use rusqlite_migration::{M, Migrations};
+pub use sessions::{StoredSession, Summary};
+pub use sources::{Health, SourceId};
+pub use state::{KnownHome, StateStore};
+pub use usage::UsageRow;
+pub use writer::{Delivery, Origin, Writer};
+
+use crate::folders::Folders;
+
+/// What was read from transcripts, and the changes of state that followed.
+pub struct History {
+    db: Connection,
+    folders: Folders,
+}
+
+impl History {
+    pub fn open(folders: &Folders) -> Result<History> {
+        Ok(History {
+            db: open(folders, "history.db", &[include_str!("history-1.sql")])?,
+            folders: folders.clone(),
+        })
+    }
+}
+
+fn open(folders: &Folders, name: &str, migrations: &[&str]) -> Result<Connection> {
+    let path = folders.state.join(name);
+    // Closing any descriptor of a database drops this process's locks on it, so only a new one is touched.
+    if !path.exists() {
+        let _lock = folders.lock("migrate.lock")?;
+        if !path.exists() {
+            folders.open(name)?;
+        }
+    }
+    let connect = || {
+        let mut db = Connection::open(&path)?;
+        db.busy_timeout(Duration::from_secs(30))?;
+        db.set_prepared_statement_cache_capacity(64);
+        let version = db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
+        if version > migrations.len() {
+            bail!("a newer Paddock wrote it; use that one");
+        } else if version < migrations.len() {
+            let _lock = folders.lock("migrate.lock")?;
+            db.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")?;
+            Migrations::new(migrations.iter().map(|sql| M::up(sql)).collect()).to_latest(&mut db)?;
+        }
+        db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")?;
+        Ok(db)
+    };
+    connect().with_context(|| format!("cannot open {}", path.display()))
+}
+
+fn path_bytes(path: &Path) -> &[u8] {
+    path.as_os_str().as_bytes()
+}
+
+fn path_at(row: &Row, column: usize) -> rusqlite::Result<PathBuf> {
+    Ok(OsStr::from_bytes(row.get_ref(column)?.as_blob()?).into())
+}

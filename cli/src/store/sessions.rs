@@ -1,0 +1,136 @@
+//! Sessions, each with a summary of its events.
+
+use anyhow::{Result, bail};
+use paddock_engines::{Body, Event, Key, Session, Time, one_line};
+use rusqlite::{Params, Row, params};
+use serde::{Deserialize, Serialize};
+
+use super::History;
+
+const PROMPT_LENGTH: usize = 200;
+const COLUMNS: &str = "SELECT id, engine, vendor_id, summary FROM sessions";
+/// The sessions `?1` and all below it, as the table `family`.
+pub(super) const FAMILY: &str = "WITH RECURSIVE family (id, engine, vendor_id) AS (
+    SELECT id, engine, vendor_id FROM sessions WHERE id = ?1
+    UNION SELECT s.id, s.engine, s.vendor_id FROM family f JOIN sessions s ON s.parent = f.vendor_id AND s.engine = f.engine)";
+
+#[derive(Clone, Debug)]
+pub struct StoredSession {
+    pub(super) row: i64,
+    pub engine: String,
+    pub id: String,
+    pub summary: Summary,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    pub info: Session,
+    pub started_at: Option<Time>,
+    pub updated_at: Time,
+    pub turns: u32,
+    pub first_prompt: Option<Prompted>,
+    pub last_prompt: Option<Prompted>,
+    /// The latest turn, if it has not ended.
+    pub open_turn: Option<Key>,
+}
+
+/// The start of a prompt that opened a turn.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Prompted {
+    pub at: Time,
+    pub text: String,
+}
+
+impl Summary {
+    /// The session's title, or else its first prompt.
+    pub fn title(&self) -> Option<&str> {
+        self.info.title.as_deref().or(self.first_prompt.as_ref().map(|prompt| &*prompt.text))
+    }
+
+    pub fn prompted_at(&self) -> Option<Time> {
+        self.last_prompt.as_ref().map(|prompt| prompt.at)
+    }
+
+    /// Takes in all but the count of turns, which needs their keys.
+    pub(super) fn add(&mut self, event: &Event) {
+        match &event.body {
+            Body::State(_) => return,
+            Body::Session(info) => self.info.update(info),
+            Body::Prompt(prompt) if event.opens_turn() => {
+                let prompted = Prompted { at: event.at, text: one_line(&prompt.text, PROMPT_LENGTH) };
+                if self.first_prompt.as_ref().is_none_or(|first| event.at < first.at) {
+                    self.first_prompt = Some(prompted.clone());
+                }
+                if Some(event.at) >= self.prompted_at() {
+                    (self.last_prompt, self.open_turn) = (Some(prompted), event.turn);
+                }
+            }
+            Body::TurnEnd(_) if event.turn == self.open_turn => self.open_turn = None,
+            _ => {}
+        }
+        self.started_at = Some(self.started_at.map_or(event.at, |at| at.min(event.at)));
+        self.updated_at = self.updated_at.max(event.at);
+    }
+
+    /// A list of titles can name sessions of which nothing else is left.
+    fn exists(&self) -> bool {
+        self.info.cwd.is_some() || self.turns > 0
+    }
+}
+
+impl History {
+    /// The sessions that have changed since `since`, newest first.
+    pub fn sessions(&self, since: Time) -> Result<Vec<StoredSession>> {
+        self.select_sessions("WHERE updated_at >= ? ORDER BY updated_at DESC, vendor_id", [since.0])
+    }
+
+    /// Every session's id, sorted.
+    pub fn session_ids(&self) -> Result<Vec<String>> {
+        let mut query = self.db.prepare("SELECT vendor_id FROM sessions ORDER BY vendor_id")?;
+        Ok(query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn session(&self, engine: &str, id: &str) -> Result<Option<StoredSession>> {
+        Ok(self.select_sessions("WHERE vendor_id = ? AND engine = ?", [id, engine])?.pop())
+    }
+
+    /// The sub-agents of a session, at any depth, oldest first.
+    pub fn subagents(&self, session: &StoredSession) -> Result<Vec<StoredSession>> {
+        let below = format!("WHERE id != ?1 AND id IN ({FAMILY} SELECT id FROM family)");
+        let mut sessions = self.select_sessions(&below, [session.row])?;
+        sessions.sort_by_key(|session| session.summary.started_at);
+        Ok(sessions)
+    }
+
+    /// The one session whose id is, or starts with, `prefix`.
+    pub fn find_session(&self, prefix: &str) -> Result<Option<StoredSession>> {
+        let mut found = self.select_sessions(
+            "WHERE vendor_id >= ?1 AND vendor_id < ?1 || x'ff' ORDER BY vendor_id",
+            params![prefix],
+        )?;
+        if found.iter().any(|session| session.id == prefix) {
+            found.retain(|session| session.id == prefix);
+        }
+        if let [first, second, ..] = &found[..] {
+            bail!(
+                "{} sessions start with \"{prefix}\", such as {} and {}: give more of the id",
+                found.len(),
+                first.id,
+                second.id
+            );
+        }
+        Ok(found.pop())
+    }
+
+    fn select_sessions(&self, clause: &str, values: impl Params) -> Result<Vec<StoredSession>> {
+        let read = |row: &Row| -> Result<StoredSession> {
+            let summary = serde_json::from_str(row.get_ref(3)?.as_str()?)?;
+            Ok(StoredSession { row: row.get(0)?, engine: row.get(1)?, id: row.get(2)?, summary })
+        };
+        let mut query = self.db.prepare_cached(&format!("{COLUMNS} {clause}"))?;
+        let mut sessions = query.query_and_then(values, read)?.collect::<Result<Vec<_>>>()?;
+        sessions.retain(|session| session.summary.exists());
+        Ok(sessions)
+    }
+}

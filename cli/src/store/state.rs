@@ -1,0 +1,124 @@
+//! `state.db`.
+
+use std::path::Path;
+
+use anyhow::Result;
+use paddock_engines::{Engine, Home, Receipt, Time};
+use rusqlite::{Connection, OptionalExtension, params};
+use serde::de::DeserializeOwned;
+
+use super::{path_at, path_bytes};
+use crate::folders::Folders;
+use crate::hook_log::Cursor;
+
+pub struct StateStore {
+    db: Connection,
+}
+
+#[derive(Clone)]
+pub struct KnownHome {
+    pub engine: &'static dyn Engine,
+    pub home: Home,
+    pub since: Time,
+}
+
+/// What is known of the hooks in one settings folder.
+#[derive(Default)]
+pub struct Install {
+    pub receipt: Receipt,
+    pub installed_at: Option<Time>,
+    pub heard_at: Option<Time>,
+}
+
+impl StateStore {
+    pub fn open(folders: &Folders) -> Result<StateStore> {
+        Ok(StateStore { db: super::open(folders, "state.db", &[include_str!("state-1.sql")])? })
+    }
+
+    /// Returns whether it is new.
+    pub fn remember_home(&self, engine: &dyn Engine, home: &Home, since: Time) -> Result<bool> {
+        let (name, config, data) = (engine.name(), path_bytes(&home.config), path_bytes(&home.data));
+        let mut known =
+            self.db.prepare_cached("SELECT 1 FROM homes WHERE engine = ? AND config = ? AND data = ?")?;
+        Ok(!known.exists(params![name, config, data])?
+            && self.db.execute(
+                "INSERT OR IGNORE INTO homes VALUES (?, ?, ?, ?)",
+                params![name, config, data, since.0],
+            )? > 0)
+    }
+
+    pub fn homes(&self) -> Result<Vec<KnownHome>> {
+        let mut query =
+            self.db.prepare_cached("SELECT engine, config, data, since FROM homes ORDER BY rowid")?;
+        let homes = query.query_map([], |row| {
+            let (home, since) =
+                (Home { config: path_at(row, 1)?, data: path_at(row, 2)? }, Time(row.get(3)?));
+            Ok(paddock_engines::engine(row.get_ref(0)?.as_str()?).map(|engine| KnownHome {
+                engine,
+                home,
+                since,
+            }))
+        })?;
+        Ok(homes.filter_map(Result::transpose).collect::<Result<_, _>>()?)
+    }
+
+    pub fn install(&self, engine: &str, config: &Path) -> Result<Install> {
+        let sql = "SELECT receipt, installed_at, heard_at FROM installs WHERE engine = ? AND config = ?";
+        let row: Option<(Option<String>, Option<i64>, Option<i64>)> =
+            self.db.query_row(sql, params![engine, path_bytes(config)], |row| row.try_into()).optional()?;
+        let (receipt, installed_at, heard_at) = row.unwrap_or_default();
+        Ok(Install {
+            receipt: receipt.map(|receipt| serde_json::from_str(&receipt)).transpose()?.unwrap_or_default(),
+            installed_at: installed_at.map(Time),
+            heard_at: heard_at.map(Time),
+        })
+    }
+
+    /// Without a `receipt`, the earlier one stands.
+    pub fn record_install(&self, engine: &str, config: &Path, receipt: Option<&Receipt>) -> Result<()> {
+        self.db.execute(
+            "INSERT INTO installs (engine, config, receipt, installed_at) VALUES (?1, ?2, ?3, ?4)
+             ON CONFLICT DO UPDATE SET receipt = ifnull(?3, receipt), installed_at = ?4",
+            params![
+                engine,
+                path_bytes(config),
+                receipt.map(serde_json::to_string).transpose()?,
+                Time::now().0
+            ],
+        )?;
+        Ok(())
+    }
+
+    pub fn record_heard(&self, engine: &str, config: &Path, at: Time) -> Result<()> {
+        let sql = "INSERT INTO installs (engine, config, heard_at) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET heard_at = ?3";
+        self.db.prepare_cached(sql)?.execute(params![engine, path_bytes(config), at.0])?;
+        Ok(())
+    }
+
+    pub fn agents<A: DeserializeOwned>(&self) -> Result<Vec<A>> {
+        let mut query = self.db.prepare("SELECT data FROM agents ORDER BY rowid")?;
+        query.query_and_then([], |row| Ok(serde_json::from_str(row.get_ref(0)?.as_str()?)?))?.collect()
+    }
+
+    pub fn hook_cursor(&self) -> Result<Cursor> {
+        Ok(serde_json::from_str(
+            &self.db.query_row("SELECT data FROM hook_cursor", [], |row| row.get::<_, String>(0))?,
+        )?)
+    }
+
+    /// Saves the agents, by id, together with the place in the hook log that they reflect. `None` deletes one.
+    pub fn save(&mut self, agents: &[(String, Option<String>)], cursor: &Cursor) -> Result<()> {
+        let transaction = self.db.transaction()?;
+        transaction.execute("UPDATE hook_cursor SET data = ?", [serde_json::to_string(cursor)?])?;
+        for (id, data) in agents {
+            match data {
+                Some(data) => transaction.execute(
+                    "INSERT INTO agents VALUES (?1, ?2) ON CONFLICT DO UPDATE SET data = ?2",
+                    [id, data],
+                )?,
+                None => transaction.execute("DELETE FROM agents WHERE id = ?", [id])?,
+            };
+        }
+        Ok(transaction.commit()?)
+    }
+}
