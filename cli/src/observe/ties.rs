@@ -62,11 +62,12 @@ pub fn judge(engine: &dyn Engine, lead: &StoredSession, suspects: &[Suspect], no
             .zip(summary.info.title.as_ref())
             .is_some_and(|(screen, title)| engine.shows_title(&screen.title, title))
     };
+    let is_alone = suspects.len() == 1;
     let opened_it = |suspect: &Suspect| match (summary.started_at, &summary.first_prompt) {
         (Some(opened), Some(first)) => {
             opened >= suspect.started
                 && opened.since(suspect.started) < START_UP
-                && first.at.since(opened) > BEFORE_PROMPT
+                && (is_alone || first.at.since(opened) > BEFORE_PROMPT)
         }
         _ => false,
     };
@@ -115,4 +116,84 @@ fn quotes(suspect: &Suspect, session: &Summary) -> bool {
     let (Some(screen), Some(prompt)) = (suspect.screen, &session.last_prompt) else { return false };
     let quote = letters(prompt.text.split("[masked]").next().unwrap_or_default(), *QUOTE.end());
     QUOTE.contains(&quote.chars().count()) && letters(&screen.text, usize::MAX).contains(&quote)
+}
+
+#[cfg(test)]
+mod tests {
+    use paddock_engines::{Key, engines};
+
+    use super::*;
+    use crate::store::Prompted;
+
+    const NOW: Time = Time(100_000);
+
+    fn session(prompt: &str, opened: i64, prompted: i64) -> StoredSession {
+        let prompt = Some(Prompted { at: Time(prompted), text: prompt.to_owned() });
+        StoredSession::unsaved(
+            "id",
+            Summary {
+                started_at: Some(Time(opened)),
+                first_prompt: prompt.clone(),
+                last_prompt: prompt,
+                ..Summary::default()
+            },
+        )
+    }
+
+    fn screen(text: &str) -> Screen {
+        Screen { text: text.to_owned(), ..Screen::default() }
+    }
+
+    fn suspect(started: i64, screen: Option<&Screen>) -> Suspect<'_> {
+        Suspect { started: Time(started), session: None, named: None, screen }
+    }
+
+    fn verdict(lead: &StoredSession, suspects: &[Suspect]) -> Verdict {
+        judge(engines()[0], lead, suspects, NOW)
+    }
+
+    #[test]
+    fn the_agent_whose_screen_shows_the_prompt_runs_the_session() {
+        let (other, wrapped) = (screen("> Write the docs"), screen("┃ Fix the fla\n┃ ky test"));
+        let suspects = [suspect(0, Some(&other)), suspect(0, Some(&wrapped))];
+        assert_eq!(verdict(&session("Fix the flaky test", 60_000, 60_000), &suspects), Verdict::Runs(1));
+    }
+
+    #[test]
+    fn evidence_that_fits_two_agents_ties_neither() {
+        let (same, lead) = (screen("> Fix the flaky test"), session("Fix the flaky test", 60_000, 60_000));
+        assert_eq!(verdict(&lead, &[suspect(0, Some(&same)), suspect(0, Some(&same))]), Verdict::Unknown);
+        assert_eq!(verdict(&lead, &[suspect(0, None), suspect(0, None)]), Verdict::OneOf(vec![0, 1]));
+    }
+
+    #[test]
+    fn a_session_opened_as_an_agent_started_is_its_own() {
+        let suspects = [suspect(0, None), suspect(30_000, None)];
+        assert_eq!(verdict(&session("Go", 31_000, 60_000), &suspects), Verdict::Runs(1));
+        // Opened by its prompt, it could have been typed into either.
+        assert_eq!(verdict(&session("Go", 31_000, 31_000), &suspects), Verdict::OneOf(vec![0, 1]));
+    }
+
+    #[test]
+    fn a_run_that_came_and_went_does_not_take_over_a_pane() {
+        let empty = screen("");
+        assert_eq!(
+            verdict(&session("Summarise the log", 60_000, 60_000), &[suspect(0, Some(&empty))]),
+            Verdict::Unknown
+        );
+    }
+
+    #[test]
+    fn an_agent_never_runs_a_session_last_prompted_before_it_started_unless_it_resumed_it() {
+        let (lead, late) = (session("Go", 0, 1000), suspect(30_000, None));
+        assert_eq!(verdict(&lead, &[late]), Verdict::Unknown);
+        assert_eq!(verdict(&lead, &[Suspect { named: Some("id"), ..late }]), Verdict::Runs(0));
+    }
+
+    #[test]
+    fn an_agent_in_the_middle_of_a_turn_keeps_its_session() {
+        let own = Summary { open_turn: Some(Key(1)), ..session("First", 10_000, 10_000).summary };
+        let busy = Suspect { session: Some(&own), ..suspect(0, None) };
+        assert_eq!(verdict(&session("Second", 60_000, 60_000), &[busy]), Verdict::Unknown);
+    }
 }

@@ -1,6 +1,7 @@
 //! The two databases: `history.db` for what was read, and `state.db` for what no transcript holds.
 
 mod events;
+mod repeats;
 mod sessions;
 mod sources;
 mod state;
@@ -16,8 +17,10 @@ use anyhow::{Context, Result, bail};
 pub use events::EventFilter;
 use rusqlite::{Connection, Row};
 use rusqlite_migration::{M, Migrations};
+#[cfg(test)]
+pub use sessions::Prompted;
 pub use sessions::{StoredSession, Summary};
-pub use sources::{Health, SourceId};
+pub use sources::{Health, LOCKED, SourceId};
 pub use state::{KnownHome, StateStore};
 pub use usage::UsageRow;
 pub use writer::{Delivery, Origin, Writer};

@@ -22,6 +22,13 @@ pub struct StoredSession {
     pub summary: Summary,
 }
 
+#[cfg(test)]
+impl StoredSession {
+    pub fn unsaved(id: &str, summary: Summary) -> StoredSession {
+        StoredSession { row: 0, engine: String::new(), id: id.to_owned(), summary }
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Summary {
