@@ -27,6 +27,8 @@ pub struct Program {
     pub(crate) resume: &'static [&'static str],
     /// Makes a resumed session a new one.
     pub(crate) fork: &'static [&'static str],
+    /// Followed by the directory to work in, to which the process itself does not move.
+    pub(crate) directory: &'static [&'static str],
 }
 
 impl Program {
@@ -65,6 +67,16 @@ impl Program {
         });
         // With no id, the vendor picks a session, and what follows is a prompt.
         id.filter(|id| !id.is_empty() && !id.contains(char::is_whitespace))
+    }
+
+    /// The directory that it was told to work in, if that is not the process's own.
+    pub fn directory<'a>(&self, args: &'a [String]) -> Option<&'a str> {
+        let args = options(self.own_args(args)?);
+        args.iter().enumerate().find_map(|(index, arg)| match arg.split_once('=') {
+            Some((flag, folder)) if self.directory.contains(&flag) => Some(folder),
+            _ if self.directory.contains(&arg.as_str()) => args.get(index + 1).map(String::as_str),
+            _ => None,
+        })
     }
 
     fn own_args<'a>(&self, args: &'a [String]) -> Option<&'a [String]> {

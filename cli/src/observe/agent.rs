@@ -209,7 +209,11 @@ impl Agent {
             pane: self.pane.as_ref().map(|pane| pane.id.clone()),
             pid: self.process.map(|process| process.pid),
             session: self.session.clone(),
-            cwd: self.cwd.clone(),
+            cwd: session
+                .as_ref()
+                .and_then(|session| session.summary.info.cwd.as_ref())
+                .unwrap_or(&self.cwd)
+                .clone(),
             title: session.as_ref().and_then(|session| session.summary.title()).map(str::to_owned),
             doing: self.status.doing().map(str::to_owned),
             relay: None,

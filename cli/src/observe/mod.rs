@@ -3,6 +3,7 @@
 mod agent;
 mod catch_up;
 pub mod daemon;
+mod discovery;
 mod inputs;
 mod observer;
 mod process;

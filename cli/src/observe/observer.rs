@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use paddock_engines::{Env, Home, HookLine, Key, Role, Root, Screen, Sighting, Signal, State, Time};
+use paddock_engines::{Env, HookLine, Root, Screen, Sighting, State, Time};
 
 use super::agent::{Agent, AgentView, Evidence};
 use super::catch_up::{Scope, catch_up};
-use super::process::{Process, ProcessId, Scanner, is_alive};
+use super::discovery::Discovery;
+use super::process::{ProcessId, is_alive, is_stopped};
 use super::roster::{LISTED_AFTER_EXIT, Roster, is_beside, is_suspect};
 use super::status::{Input, Witness};
 use crate::folders::{Folders, real_path};
@@ -36,13 +37,7 @@ pub struct Observer {
     pub places: Vec<Place>,
     roster: Roster,
     cursor: Cursor,
-    scanner: Scanner,
-    servers: Vec<Process>,
-    /// Processes of other users and homes.
-    strangers: HashSet<ProcessId>,
-    /// Agents whose tmux server has yet to answer, with its socket.
-    unplaced: HashMap<String, String>,
-    scanned_at: Time,
+    discovery: Discovery,
     looked_at: Time,
     /// The `seq` up to which sessions have been matched with agents, unless a match is still hoped for.
     matched: Option<u64>,
@@ -67,11 +62,7 @@ impl Observer {
             homes,
             roster,
             cursor,
-            scanner: Scanner::default(),
-            servers: Vec::new(),
-            strangers: HashSet::new(),
-            unplaced: HashMap::new(),
-            scanned_at: Time::default(),
+            discovery: Discovery::default(),
             looked_at: Time::default(),
             matched: None,
         })
@@ -114,26 +105,30 @@ impl Observer {
     /// `thorough` looks for new agents and at every screen, as for a user who is asking.
     /// Returns whether it found a home that it did not know.
     pub fn step(&mut self, changed: &BTreeSet<PathBuf>, thorough: bool) -> Result<bool> {
+        let before = self.cursor.clone();
         let lines = self.cursor.read(&self.folders.state);
+        // Hook lines that a failed step did not apply are read again.
+        self.take_in(lines, changed, thorough).inspect_err(|_| self.cursor = before)
+    }
+
+    fn take_in(&mut self, lines: Vec<HookLine>, changed: &BTreeSet<PathBuf>, thorough: bool) -> Result<bool> {
         let mut has_new_home = self.learn_from(&lines)?;
-        let known = self.roster.agents.len();
-        let is_news = |line: &HookLine| {
-            !self
-                .roster
-                .live()
-                .any(|agent| agent.process.is_some_and(|process| Some(process.pid) == line.pid))
-        };
-        let since_scan = Time::now().since(self.scanned_at);
-        if thorough
-            || lines.iter().any(is_news)
-            || since_scan >= if changed.is_empty() { SCAN_PACE } else { ACTIVE_PACE }
+        let ran_hook = |agent: &Agent, line: &HookLine| agent.process.map(|process| process.pid) == line.pid;
+        let is_news = |line: &HookLine| !self.roster.live().any(|agent| ran_hook(agent, line));
+        let scan_pace = if changed.is_empty() { SCAN_PACE } else { ACTIVE_PACE };
+        let mut newest_since = None;
+        if thorough || lines.iter().any(is_news) || Time::now().since(self.discovery.scanned_at) >= scan_pace
         {
-            has_new_home |= self.scan()?;
+            let found = self.discovery.scan(&mut self.roster, &self.env, &self.homes);
+            newest_since = found.iter().map(|found| found.since).min();
+            for KnownHome { engine, home, since } in found {
+                has_new_home |= self.state.remember_home(engine, &home, since)?;
+            }
+            self.roster.forget_old(Time::now());
         }
         if has_new_home {
             self.reload_homes()?;
         }
-        let newest_since = self.roster.agents[known..].iter().map(|agent| agent.started).min();
         // An agent's last words are read before its exit is applied.
         let gone: Vec<String> = self
             .roster
@@ -196,68 +191,6 @@ impl Observer {
         Ok(has_new_home)
     }
 
-    /// Adds the agents that have started. Returns whether one has a home that was not known.
-    fn scan(&mut self) -> Result<bool> {
-        let now = Time::now();
-        self.scanned_at = now;
-        let mut has_new_home = false;
-        let processes = self.scanner.scan();
-        self.strangers.retain(|id| processes.iter().any(|process| process.id == *id));
-        self.servers.retain(|server| processes.iter().any(|process| process.id == server.id));
-        for process in processes {
-            let is_known = self.strangers.contains(&process.id)
-                || self.servers.iter().any(|server| server.id == process.id)
-                || self.roster.agents.iter().any(|agent| agent.process == Some(process.id));
-            let Some((cwd, env)) = (!is_known).then(|| process.surroundings()).flatten() else { continue };
-            let (engine, home) = (process.engine, process.engine.home(&env));
-            let is_known_home =
-                self.homes.iter().any(|known| known.engine.name() == engine.name() && known.home == home);
-            if env.user_home() != self.env.user_home() && !is_known_home {
-                self.strangers.insert(process.id);
-                continue;
-            }
-            has_new_home |= self.state.remember_home(engine, &home, process.started)?;
-            if process.role == Role::Server {
-                self.servers.push(process);
-                continue;
-            }
-            let id = Key::of(process.id.pid.to_le_bytes()).child(process.started.0.to_le_bytes());
-            let mut agent = Agent::new(id, engine, process.started, cwd.to_string_lossy().into_owned());
-            let Home { config, data } = home;
-            (agent.process, agent.home) = (Some(process.id), (config, data));
-            agent.headless = process.role == Role::Headless;
-            agent.named = engine.program().resumed(&process.args).map(str::to_owned);
-            match panes::socket_of(&env).filter(|_| !agent.headless && !process.nested) {
-                Some(socket) => drop(self.unplaced.insert(agent.id.clone(), socket)),
-                // With no screen to read, nothing would ever say that it is ready.
-                None => agent.pending.push((process.started, Input::Hook(Signal::Ready))),
-            }
-            self.roster.add(agent, now);
-        }
-        self.find_panes();
-        self.roster.forget_old(now);
-        Ok(has_new_home)
-    }
-
-    fn find_panes(&mut self) {
-        let mut listings = HashMap::new();
-        self.unplaced.retain(|id, socket| {
-            let Some(agent) = self.roster.agents.iter_mut().find(|agent| agent.id == *id && agent.is_live())
-            else {
-                return false;
-            };
-            let listing = listings.entry(socket.clone()).or_insert_with(|| panes::list(socket));
-            let leader = agent.process.and_then(ProcessId::session_leader);
-            agent.pane =
-                listing.iter().flatten().find(|pane| Some(pane.pid) == leader && !agent.headless).cloned();
-            if agent.pane.is_none() {
-                agent.pending.push((agent.started, Input::Hook(Signal::Ready)));
-            }
-            // A server that did not answer is asked again.
-            listing.is_none() && std::path::Path::new(socket).exists()
-        });
-    }
-
     /// Reads reports and screens, ties sessions, and folds.
     fn look(&mut self, thorough: bool, gone: &[String]) -> Result<()> {
         let (history, roster) = (&self.history, &mut self.roster);
@@ -288,7 +221,10 @@ impl Observer {
         let is_wanted = |agent: &&Agent| {
             let has_lead = is_suspect(agent) && leads.iter().any(|lead| is_beside(agent, lead));
             let is_vouched = reported.contains(&agent.id) || gone.contains(&agent.id);
-            !is_vouched && (thorough || has_lead || (is_due && wants_look(agent, now)))
+            // After Ctrl-Z, its pane shows something else.
+            !is_vouched
+                && (thorough || has_lead || (is_due && wants_look(agent, now)))
+                && !agent.process.is_some_and(is_stopped)
         };
         let screens: HashMap<String, Screen> = panes::capture(
             roster
@@ -304,7 +240,7 @@ impl Observer {
             // A screen can show a prompt a moment after its transcript does.
             let is_fresh = leads.iter().any(|lead| now.since(lead.summary.updated_at) < SCAN_PACE);
             let mut processless = roster.deduce(leads, &screens, history, now)?;
-            processless.extend(roster.unattended(&self.servers, history)?);
+            processless.extend(roster.unattended(&self.discovery.servers, history)?);
             roster.show_without_process(&processless, history, now)?;
             self.matched = (!is_fresh).then(|| history.last_seq()).transpose()?;
         }

@@ -16,8 +16,9 @@ pub(super) fn list() -> Vec<Listed> {
     entries.filter_map(|entry| stat(entry.file_name().to_str()?.parse().ok()?, booted)).collect()
 }
 
-pub fn is_alive(id: ProcessId) -> bool {
-    stat(id.pid, Time::default()).is_some_and(|process| process.id == id)
+/// Its `started` is left counted from the boot.
+pub(super) fn find(pid: u32) -> Option<Listed> {
+    stat(pid, Time::default())
 }
 
 pub(super) fn args(pid: u32) -> Option<Vec<String>> {
@@ -51,7 +52,12 @@ fn stat(pid: u32, booted: Time) -> Option<Listed> {
     let (state, parent, start, memory) = (fields.first()?, fields.get(1)?, fields.get(19)?, fields.get(20)?);
     let start: u64 = start.parse().ok()?;
     let started = Time(booted.0 + (start * 1000 / rustix::param::clock_ticks_per_second()) as i64);
-    let process =
-        Listed { id: ProcessId { pid, start }, parent: parent.parse().ok()?, name: name.to_owned(), started };
+    let process = Listed {
+        id: ProcessId { pid, start },
+        parent: parent.parse().ok()?,
+        name: name.to_owned(),
+        started,
+        stopped: *state == "T",
+    };
     (!matches!(*state, "Z" | "X") && *memory != "0").then_some(process)
 }

@@ -14,7 +14,7 @@ use paddock_engines::{Engine, Env, Role, Time, engines};
 #[cfg(not(target_os = "linux"))]
 use portable as system;
 use serde::{Deserialize, Serialize};
-pub use system::{is_alive, open_files};
+pub use system::open_files;
 
 /// One process, and no later one with its pid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -43,6 +43,16 @@ struct Listed {
     parent: u32,
     name: String,
     started: Time,
+    stopped: bool,
+}
+
+pub fn is_alive(id: ProcessId) -> bool {
+    system::find(id.pid).is_some_and(|process| process.id == id)
+}
+
+/// Whether the user has suspended it.
+pub fn is_stopped(id: ProcessId) -> bool {
+    system::find(id.pid).is_some_and(|process| process.stopped)
 }
 
 /// A process of an engine.
@@ -139,11 +149,15 @@ mod tests {
         for (cwd, env) in [linux::surroundings(pid).unwrap(), portable::surroundings(pid).unwrap()] {
             assert_eq!((cwd, env.get("MARK")), (folder.path().canonicalize().unwrap(), Some("a=b".as_ref())));
         }
-        assert!(linux::is_alive(ours.id) && portable::is_alive(theirs.id));
-        assert!(!linux::is_alive(ProcessId { start: ours.id.start + 1, ..ours.id }));
+        assert!(
+            is_alive(ours.id)
+                && !is_stopped(ours.id)
+                && portable::find(pid).is_some_and(|found| found.id == theirs.id)
+        );
+        assert!(!is_alive(ProcessId { start: ours.id.start + 1, ..ours.id }));
         assert!(!linux::open_files(pid).is_empty() && portable::open_files(pid).is_empty());
         drop(child.stdin.take());
         child.wait().unwrap();
-        assert!(!linux::is_alive(ours.id) && !portable::is_alive(theirs.id));
+        assert!(!is_alive(ours.id) && portable::find(pid).is_none());
     }
 }

@@ -17,8 +17,8 @@ pub(super) fn list() -> Vec<Listed> {
     system.processes().values().filter_map(listed).collect()
 }
 
-pub fn is_alive(id: ProcessId) -> bool {
-    inspect(id.pid, ProcessRefreshKind::nothing(), listed).is_some_and(|process| process.id == id)
+pub(super) fn find(pid: u32) -> Option<Listed> {
+    inspect(pid, ProcessRefreshKind::nothing(), listed)
 }
 
 pub(super) fn args(pid: u32) -> Option<Vec<String>> {
@@ -53,5 +53,6 @@ fn listed(process: &Process) -> Option<Listed> {
         parent: process.parent().map_or(0, Pid::as_u32),
         name: process.name().to_string_lossy().into_owned(),
         started: Time(process.start_time() as i64 * 1000),
+        stopped: process.status() == ProcessStatus::Stop,
     })
 }

@@ -47,6 +47,7 @@ static PROGRAM: Program = Program {
     ],
     resume: &["--resume", "-r", "--session-id"],
     fork: &["--fork-session"],
+    directory: &[],
 };
 
 pub(super) struct Claude;

@@ -60,6 +60,7 @@ static PROGRAM: Program = Program {
     ],
     resume: &["resume"],
     fork: &["fork"],
+    directory: &["-C", "--cd"],
 };
 
 pub(super) struct Codex;

@@ -16,10 +16,11 @@ pub(super) static SIGNS: Signs = Signs::new(
             r"enter continue · esc|enter confirm · esc skip|r retry +f fork",
             Sighting::Waiting(WaitingFor::Setup),
         ),
-        // With no dialog, "Action Required" is a question that does not stop the work.
-        (Title, r"^[\u{2801}-\u{28ff}] |^\[ . \] Action Required", Sighting::Working),
+        (Title, r"^[\u{2801}-\u{28ff}] ", Sighting::Working),
         (Footer(8), r"(?m)^\S.*\([^()]*esc to interrupt\).*\n─{20}", Sighting::Working),
         (Footer(12), r"(?m)^─{20}.*\n›", Sighting::Idle),
+        // Beside the prompt box, this title is a question that does not stop the work.
+        (Title, r"^\[ . \] Action Required", Sighting::Dialog),
     ],
     false,
 );

@@ -54,6 +54,7 @@ static PROGRAM: Program = Program {
     ],
     resume: &["-s", "--session"],
     fork: &["--fork"],
+    directory: &[],
 };
 
 static HOOKS: Hooks = Hooks::plugin(

@@ -22,6 +22,7 @@ static PROGRAM: Program = Program {
     chores: &["-v", "config", "install", "list", "remove", "update", "--list-models", "--export"],
     resume: &["--session", "--session-id"],
     fork: &["--fork"],
+    directory: &[],
 };
 
 static HOOKS: Hooks =

@@ -1,0 +1,112 @@
+//! Turning the user's processes into agents, each in its pane.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use paddock_engines::{Env, Key, Role, Signal, Time};
+
+use super::agent::Agent;
+use super::process::{Process, ProcessId, Scanner};
+use super::roster::{Roster, is_suspect};
+use super::status::Input;
+use crate::panes;
+use crate::store::KnownHome;
+
+#[derive(Default)]
+pub struct Discovery {
+    scanner: Scanner,
+    /// Processes that run turns for other processes.
+    pub servers: Vec<Process>,
+    /// Processes that belong to another home directory.
+    strangers: HashSet<ProcessId>,
+    /// Agents whose tmux server has yet to answer, with its socket.
+    unplaced: HashMap<String, String>,
+    pub scanned_at: Time,
+}
+
+impl Discovery {
+    /// Adds the agents that have started. Returns the home of each new agent or server, since it started.
+    pub fn scan(&mut self, roster: &mut Roster, ours: &Env, homes: &[KnownHome]) -> Vec<KnownHome> {
+        let now = Time::now();
+        self.scanned_at = now;
+        let processes = self.scanner.scan();
+        self.strangers.retain(|id| processes.iter().any(|process| process.id == *id));
+        self.servers.retain(|server| processes.iter().any(|process| process.id == server.id));
+        let mut found = Vec::new();
+        for process in processes {
+            if let Some(agent) = roster.agents.iter_mut().find(|agent| agent.process == Some(process.id)) {
+                // An agent can move to its project after it starts, and its directory is how its session is found.
+                if let Some((cwd, env)) = is_suspect(agent).then(|| process.surroundings()).flatten() {
+                    agent.cwd = project(&process, &cwd, &env);
+                }
+                continue;
+            }
+            if self.strangers.contains(&process.id)
+                || self.servers.iter().any(|server| server.id == process.id)
+            {
+                continue;
+            }
+            let Some((cwd, env)) = process.surroundings() else { continue };
+            let (engine, home) = (process.engine, process.engine.home(&env));
+            let is_known = |known: &KnownHome| known.engine.name() == engine.name() && known.home == home;
+            if env.user_home() != ours.user_home() && !homes.iter().any(is_known) {
+                self.strangers.insert(process.id);
+                continue;
+            }
+            found.push(KnownHome { engine, home: home.clone(), since: process.started });
+            if process.role == Role::Server {
+                self.servers.push(process);
+                continue;
+            }
+
+            let id = Key::of(process.id.pid.to_le_bytes()).child(process.started.0.to_le_bytes());
+            let mut agent = Agent::new(id, engine, process.started, project(&process, &cwd, &env));
+            (agent.process, agent.home) = (Some(process.id), (home.config, home.data));
+            agent.headless = process.role == Role::Headless;
+            agent.named = engine.program().resumed(&process.args).map(str::to_owned);
+            match panes::socket_of(&env).filter(|_| !agent.headless && !process.nested) {
+                Some(socket) => drop(self.unplaced.insert(agent.id.clone(), socket)),
+                None => assume_ready(&mut agent),
+            }
+            roster.add(agent, now);
+        }
+        self.find_panes(roster);
+        found
+    }
+
+    /// `TMUX_PANE` is inherited far beyond its pane, so a pane is matched by its terminal's first process.
+    fn find_panes(&mut self, roster: &mut Roster) {
+        let mut listings = HashMap::new();
+        self.unplaced.retain(|id, socket| {
+            let Some(agent) = roster.agents.iter_mut().find(|agent| agent.id == *id && agent.is_live())
+            else {
+                return false;
+            };
+            let listing = listings.entry(socket.clone()).or_insert_with(|| panes::list(socket));
+            let leader = agent.process.and_then(ProcessId::session_leader);
+            agent.pane =
+                listing.iter().flatten().find(|pane| Some(pane.pid) == leader && !agent.headless).cloned();
+            if agent.pane.is_none() {
+                assume_ready(agent);
+            }
+            // A server that did not answer is asked again.
+            listing.is_none() && Path::new(socket).exists()
+        });
+    }
+}
+
+/// With no screen to read, nothing might ever say that it is ready.
+fn assume_ready(agent: &mut Agent) {
+    agent.pending.push((agent.started, Input::Hook(Signal::Ready)));
+}
+
+fn project(process: &Process, cwd: &Path, env: &Env) -> String {
+    let named =
+        process.engine.program().directory(&process.args).map(|folder| env.resolve(Path::new(folder)));
+    named
+        .and_then(|folder| folder.canonicalize().ok())
+        .as_deref()
+        .unwrap_or(cwd)
+        .to_string_lossy()
+        .into_owned()
+}
