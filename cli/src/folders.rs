@@ -3,7 +3,7 @@
 use std::fs::{DirBuilder, File};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use paddock_engines::Env;
@@ -36,10 +36,11 @@ impl Folders {
     }
 
     /// Waits for the lock of this name. Dropping the file releases it, as does the death of the process.
+    /// It does not make the state folder, so that a daemon cannot bring back one that the user deleted.
     pub fn lock(&self, name: &str) -> Result<File> {
-        let file = self.open(name)?;
-        file.lock().with_context(|| format!("cannot lock {}", self.state.join(name).display()))?;
-        Ok(file)
+        let path = self.state.join(name);
+        let file = open_private(&path).and_then(|file| file.lock().map(|()| file));
+        file.with_context(|| format!("cannot lock {}", path.display()))
     }
 }
 
@@ -54,8 +55,14 @@ pub fn open_private(path: &Path) -> io::Result<File> {
 /// `path` with the links in whatever part of it exists resolved, so that one place has one name.
 pub fn real_path(path: &Path) -> PathBuf {
     let resolve = |ancestor: &Path| {
-        let real = ancestor.canonicalize().ok()?;
-        Some(real.components().chain(path.strip_prefix(ancestor).ok()?.components()).collect())
+        let mut real = ancestor.canonicalize().ok()?;
+        for part in path.strip_prefix(ancestor).ok()?.components() {
+            match part {
+                Component::ParentDir => drop(real.pop()),
+                _ => real.push(part),
+            }
+        }
+        Some(real)
     };
     path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
 }

@@ -52,6 +52,7 @@ impl Cursor {
         let mut lines = Vec::new();
         for name in days {
             let path = folder.join(&name);
+            let is_new = !self.days.contains_key(&name);
             let read =
                 self.days.entry(name).or_default().follow(&path, |line| {
                     match serde_json::from_slice::<HookLine>(line) {
@@ -59,7 +60,7 @@ impl Cursor {
                         _ => self.skipped += 1,
                     }
                 });
-            self.skipped += u64::from(read.is_err());
+            self.skipped += u64::from(is_new && read.is_err());
         }
         lines
     }

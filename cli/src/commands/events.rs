@@ -1,5 +1,5 @@
 use anyhow::Result;
-use clap::builder::PossibleValuesParser;
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use paddock_engines::Body;
 
 use super::Context;
@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(long, value_name = "SEQ")]
     after: Option<u64>,
     /// Only this session and its sub-agents: an id or the start of one, or an agent's name or pane
-    #[arg(long)]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     session: Option<String>,
     /// Only these engines
     #[arg(long, value_delimiter = ',', value_parser = engine_name)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use jiff::civil::DateTime;
 use jiff::{Span, Timestamp, ZonedDateTime};
-use paddock_engines::Time;
+use paddock_engines::{Env, Time};
 
 use crate::folders::real_path;
 use crate::homes::engine_named;
@@ -34,9 +34,9 @@ impl Filter {
     }
 
     /// The sessions that match and were active in the period, sub-agents among them, newest first.
-    pub fn sessions(&self, history: &History) -> Result<Vec<StoredSession>> {
+    pub fn sessions(&self, history: &History, env: &Env) -> Result<Vec<StoredSession>> {
         let period = self.period();
-        let given = self.dir.as_deref().map(std::path::absolute).transpose()?;
+        let given = self.dir.as_deref().map(|dir| env.resolve(dir));
         let names: Vec<PathBuf> = given.iter().flat_map(|dir| [dir.clone(), real_path(dir)]).collect();
         let mut sessions = history.sessions(period.start)?;
         sessions.retain(|StoredSession { engine, summary, .. }| {

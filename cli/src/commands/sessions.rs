@@ -63,7 +63,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
     }
 
     let history = context.history()?;
-    let mut sessions = args.filter.sessions(&history)?;
+    let mut sessions = args.filter.sessions(&history, &context.env)?;
     sessions.retain(|session| args.all || session.summary.info.parent.is_none());
     sessions.truncate(args.limit.unwrap_or(usize::MAX));
     if context.ui.json {

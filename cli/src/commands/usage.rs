@@ -1,5 +1,6 @@
 use anstyle::Style;
 use anyhow::Result;
+use clap::builder::NonEmptyStringValueParser;
 use paddock_engines::Tokens;
 use serde::Serialize;
 
@@ -14,7 +15,7 @@ pub struct Args {
     #[command(flatten)]
     filter: Filter,
     /// Only this session and its sub-agents: an id or the start of one, or an agent's name or pane
-    #[arg(long, conflicts_with_all = ["engine", "dir"])]
+    #[arg(long, conflicts_with_all = ["engine", "dir"], value_parser = NonEmptyStringValueParser::new())]
     session: Option<String>,
 }
 
@@ -40,7 +41,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
             let session = context.session(&history, name)?;
             history.subagents(&session)?.into_iter().chain([session]).collect()
         }
-        None => args.filter.sessions(&history)?,
+        None => args.filter.sessions(&history, &context.env)?,
     };
     let rows = history.usage(&sessions, args.filter.period())?;
     let (requests, tokens) =

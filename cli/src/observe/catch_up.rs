@@ -9,9 +9,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use paddock_engines::{ReadError, Reader, Root, Time};
+use rusqlite::ErrorCode;
 
 use crate::homes::Place;
-use crate::store::{Delivery, History, Origin, SourceId, Writer};
+use crate::store::{Delivery, History, LOCKED, Origin, SourceId, Writer};
 
 /// How long one transaction may keep other writers waiting.
 const LOCK_SPAN: Duration = Duration::from_millis(40);
@@ -27,10 +28,17 @@ pub enum Scope<'a> {
     Recent { since: Time, limit: usize },
 }
 
-/// One file, with the sources in it that have news, each with its stored position.
+/// One file, with the sources in it that have news.
 struct Job {
     reader: Box<dyn Reader>,
-    stale: Vec<(Arc<Origin>, Option<String>)>,
+    stale: Vec<Stale>,
+}
+
+struct Stale {
+    origin: Arc<Origin>,
+    position: Option<String>,
+    /// Where an older parser stopped, if the source has changed since.
+    outdated: Option<String>,
 }
 
 type Failures = Vec<(PathBuf, String)>;
@@ -84,26 +92,20 @@ fn plan(
                 let is_wanted = !matches!(scope, Scope::Recent { since, .. } if source.modified < *since);
                 if is_wanted && !history.is_current(&id, version, source.stamp)? {
                     let position = history.position(&id, version)?;
-                    stale.push((
-                        Arc::new(Origin {
-                            id,
-                            engine: place.engine.name(),
-                            version,
-                            source,
-                            since: place.since,
-                        }),
-                        position,
-                    ));
+                    let outdated = history.outdated_position(&id, version, source.stamp)?;
+                    let origin =
+                        Origin { id, engine: place.engine.name(), version, source, since: place.since };
+                    stale.push(Stale { origin: Arc::new(origin), position, outdated });
                 }
             }
             if !stale.is_empty() {
-                stale.sort_by_key(|(origin, _)| Reverse(origin.source.modified));
+                stale.sort_by_key(|stale| Reverse(stale.origin.source.modified));
                 jobs.push(Job { reader, stale });
             }
         }
     }
     tried.append(&mut seen);
-    jobs.sort_by_key(|job| Reverse(job.stale[0].0.source.modified));
+    jobs.sort_by_key(|job| Reverse(job.stale[0].origin.source.modified));
     if let Scope::Recent { limit, .. } = *scope {
         jobs.truncate(limit);
         jobs.iter_mut().for_each(|job| job.stale.truncate(limit));
@@ -138,7 +140,7 @@ fn run(
     progress: &mut impl FnMut(u64, u64),
 ) -> Result<BTreeSet<PathBuf>> {
     let weight = |origin: &Origin| origin.source.size.max(1 << 16);
-    let total = jobs.iter().flat_map(|job| &job.stale).map(|(origin, _)| weight(origin)).sum();
+    let total = jobs.iter().flat_map(|job| &job.stale).map(|stale| weight(&stale.origin)).sum();
     let parsers =
         std::thread::available_parallelism().map_or(1, usize::from).min(MOST_PARSERS).min(jobs.len());
     let (queue, failures) = (Mutex::new(jobs.into_iter()), Mutex::new(failures));
@@ -170,9 +172,19 @@ fn run(
 /// Returns whether the writer is still taking deliveries.
 fn read(mut job: Job, writer: &mpsc::SyncSender<Delivery>, failures: &Mutex<&mut Failures>) -> bool {
     let mut is_taken = true;
-    for (origin, start) in job.stale {
+    for Stale { origin, position: start, outdated } in job.stale {
+        // A new parser starts afresh, so only the old position shows what the vendor has deleted meanwhile.
+        // A failure here recurs in the read below.
+        let mut erased = false;
+        if outdated.is_some() {
+            let _ = job.reader.read(&origin.source, outdated.as_deref(), &mut |batch| {
+                erased = batch.erased;
+                false
+            });
+        }
         let mut position = start.clone();
-        let read = job.reader.read(&origin.source, start.as_deref(), &mut |batch| {
+        let read = job.reader.read(&origin.source, start.as_deref(), &mut |mut batch| {
+            batch.erased |= std::mem::take(&mut erased);
             let follows = position.replace(batch.position.clone());
             is_taken = writer.send(Delivery { origin: origin.clone(), follows, batch }).is_ok();
             is_taken
@@ -189,7 +201,17 @@ fn read(mut job: Job, writer: &mpsc::SyncSender<Delivery>, failures: &Mutex<&mut
 
 /// A file that is gone is no failure: vendors move and delete transcripts.
 fn note(failures: &mut Failures, path: &Path, error: ReadError) {
-    if !matches!(&error, ReadError::Io(error) if error.kind() == io::ErrorKind::NotFound) {
-        failures.push((path.to_owned(), error.to_string()));
-    }
+    let reason = match error {
+        ReadError::Io(error) if error.kind() == io::ErrorKind::NotFound => return,
+        ReadError::Database(error)
+            if matches!(
+                error.sqlite_error_code(),
+                Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked)
+            ) =>
+        {
+            LOCKED.to_owned()
+        }
+        error => error.to_string(),
+    };
+    failures.push((path.to_owned(), reason));
 }

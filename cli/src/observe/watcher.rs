@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use paddock_engines::Root;
@@ -13,11 +14,18 @@ pub enum Change {
     Unknown,
 }
 
+#[derive(PartialEq)]
+struct Watch {
+    recursive: bool,
+    inode: u64,
+    /// A folder that is deleted and made again often gets the same inode.
+    born: Option<SystemTime>,
+}
+
 pub struct Watcher {
     /// `None` if the system has no watches left.
     inner: Option<RecommendedWatcher>,
-    /// Each watched folder, with whether its subfolders are watched, and its inode.
-    watched: BTreeMap<PathBuf, (bool, u64)>,
+    watched: BTreeMap<PathBuf, Watch>,
     roots: Vec<Root>,
     /// Some folder could not be watched, so the caller must look for changes itself.
     pub must_poll: bool,
@@ -50,32 +58,41 @@ impl Watcher {
 
     /// Watches each root, or the nearest folder above it that exists. Returns the roots newly watched.
     pub fn watch(&mut self, roots: Vec<Root>) -> Vec<PathBuf> {
-        let mut wanted: BTreeMap<PathBuf, (bool, u64)> = BTreeMap::new();
-        for root in &roots {
-            if let Some((folder, facts)) =
-                root.path.ancestors().find_map(|folder| Some((folder, folder.metadata().ok()?)))
-            {
-                wanted.entry(folder.to_owned()).or_insert((false, facts.ino())).0 |=
-                    root.recursive && folder == root.path;
-            }
-        }
         self.roots = roots;
         let Some(inner) = &mut self.inner else { return Vec::new() };
-        for (folder, _) in self.watched.extract_if(.., |folder, how| wanted.get(folder) != Some(how)) {
-            let _ = inner.unwatch(&folder);
+        let mut added = Vec::new();
+        // A folder made just before its parent is watched sends no word, so look until nothing is new.
+        loop {
+            let mut wanted = nearest_folders(&self.roots);
+            for (folder, _) in self.watched.extract_if(.., |folder, how| wanted.get(folder) != Some(how)) {
+                let _ = inner.unwatch(&folder);
+            }
+            wanted.retain(|folder, _| !self.watched.contains_key(folder));
+            if wanted.is_empty() {
+                return added;
+            }
+            for (folder, how) in &wanted {
+                let mode = if how.recursive { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
+                self.must_poll |= inner.watch(folder, mode).is_err() && folder.exists();
+            }
+            added.extend(
+                self.roots.iter().map(|root| root.path.clone()).filter(|root| wanted.contains_key(root)),
+            );
+            self.watched.extend(wanted);
         }
-        wanted.retain(|folder, _| !self.watched.contains_key(folder));
-        for (folder, &(recursive, _)) in &wanted {
-            let mode = if recursive { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
-            self.must_poll |= inner.watch(folder, mode).is_err();
-        }
-        let added = self
-            .roots
-            .iter()
-            .map(|root| root.path.clone())
-            .filter(|root| wanted.contains_key(root))
-            .collect();
-        self.watched.extend(wanted);
-        added
     }
+}
+
+fn nearest_folders(roots: &[Root]) -> BTreeMap<PathBuf, Watch> {
+    let mut folders = BTreeMap::new();
+    for root in roots {
+        if let Some((folder, facts)) =
+            root.path.ancestors().find_map(|folder| Some((folder, folder.metadata().ok()?)))
+        {
+            let watch = Watch { recursive: false, inode: facts.ino(), born: facts.created().ok() };
+            folders.entry(folder.to_owned()).or_insert(watch).recursive |=
+                root.recursive && folder == root.path;
+        }
+    }
+    folders
 }

@@ -146,7 +146,7 @@ pub(super) fn encode<T: Serialize + ?Sized>(events: &T) -> Vec<u8> {
     rmp_serde::to_vec(events).expect("events are plain data")
 }
 
-fn decode(row: &Row, column: usize) -> Result<Vec<Event>> {
+pub(super) fn decode(row: &Row, column: usize) -> Result<Vec<Event>> {
     rmp_serde::from_slice(row.get_ref(column)?.as_blob()?)
         .context("history.db holds events that cannot be read")
 }

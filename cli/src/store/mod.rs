@@ -5,6 +5,8 @@ mod repeats;
 mod sessions;
 mod sources;
 mod state;
+#[cfg(test)]
+mod tests;
 mod usage;
 mod writer;
 
@@ -46,6 +48,7 @@ fn open(folders: &Folders, name: &str, migrations: &[&str]) -> Result<Connection
     let path = folders.state.join(name);
     // Closing any descriptor of a database drops this process's locks on it, so only a new one is touched.
     if !path.exists() {
+        folders.open("migrate.lock")?;
         let _lock = folders.lock("migrate.lock")?;
         if !path.exists() {
             folders.open(name)?;

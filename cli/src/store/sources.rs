@@ -1,5 +1,6 @@
 //! How far each transcript has been read, and what could not be.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -8,6 +9,9 @@ use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 
 use super::{History, path_at, path_bytes};
+
+/// The one reason for a failure that can pass with no change to the file.
+pub const LOCKED: &str = "another program has locked it";
 
 /// A file, or one session of a database.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +57,14 @@ impl History {
             .optional()?)
     }
 
+    /// Where another version of the parser stopped, if the source has changed since.
+    pub fn outdated_position(&self, source: &SourceId, version: u32, stamp: u64) -> Result<Option<String>> {
+        let sql =
+            "SELECT position FROM sources WHERE path = ? AND part = ? AND version != ? AND stamp IS NOT ?";
+        let values = params![path_bytes(&source.path), source.part, version, stamp as i64];
+        Ok(self.db.prepare_cached(sql)?.query_row(values, |row| row.get(0)).optional()?)
+    }
+
     /// Records the paths that `failed`, and forgets the earlier failures of those that `were_tried` again.
     pub fn record_failures(
         &self,
@@ -77,15 +89,34 @@ impl History {
     pub fn unreadable(&self) -> Result<Vec<Unreadable>> {
         let mut query = self.db.prepare("SELECT path, reason FROM unreadable ORDER BY path")?;
         let rows = query.query_map([], |row| {
-            Ok(Unreadable { path: path_at(row, 0)?.display().to_string(), reason: row.get(1)? })
+            let (path, reason) = (path_at(row, 0)?, row.get(1)?);
+            Ok((!is_gone(&path)).then(|| Unreadable { path: path.display().to_string(), reason }))
         })?;
-        Ok(rows.collect::<Result<_, _>>()?)
+        Ok(rows.filter_map(Result::transpose).collect::<Result<_, _>>()?)
     }
 
-    pub fn health(&self) -> Result<Health> {
-        let sql = "SELECT count(*), ifnull(sum(broken), 0), ifnull(sum(unknown), 0) FROM sources";
-        let (sources, broken, unknown): (i64, i64, i64) = self.db.query_row(sql, [], |row| row.try_into())?;
-        let skipped = Skipped { broken: broken as u64, unknown: unknown as u64 };
-        Ok(Health { sources: sources as u64, skipped, unreadable: self.unreadable()? })
+    /// The databases that were locked when they were last tried.
+    pub fn locked_files(&self) -> Result<BTreeSet<PathBuf>> {
+        let mut query = self.db.prepare_cached("SELECT path FROM unreadable WHERE reason = ?")?;
+        Ok(query.query_map([LOCKED], |row| path_at(row, 0))?.collect::<Result<_, _>>()?)
     }
+
+    /// Only files that still exist count, or one that was moved would count twice.
+    pub fn health(&self) -> Result<Health> {
+        let mut query = self.db.prepare("SELECT path, broken, unknown FROM sources")?;
+        let mut rows = query.query([])?;
+        let (mut sources, mut skipped) = (0, Skipped::default());
+        while let Some(row) = rows.next()? {
+            if !is_gone(&path_at(row, 0)?) {
+                sources += 1;
+                skipped +=
+                    Skipped { broken: row.get::<_, i64>(1)? as u64, unknown: row.get::<_, i64>(2)? as u64 };
+            }
+        }
+        Ok(Health { sources, skipped, unreadable: self.unreadable()? })
+    }
+}
+
+fn is_gone(path: &Path) -> bool {
+    path.try_exists().is_ok_and(|exists| !exists)
 }

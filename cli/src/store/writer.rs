@@ -1,7 +1,6 @@
 //! The only code that adds events. A batch and its source's position commit together or not at all.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,10 +9,11 @@ use paddock_engines::{Batch, Body, Event, Key, Run, Source, Time, Usage};
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
 
 use super::events::{encode, session_events};
+use super::repeats::Repeats;
 use super::{History, SourceId, Summary, path_bytes};
 
 /// The version of events that no read could give again, and that a new parser therefore leaves alone.
-const KEPT: u32 = 0;
+pub(super) const KEPT: u32 = 0;
 /// A vendor writes a session's first records a moment before it makes the file.
 const BEFORE_BIRTH: Duration = Duration::from_secs(5);
 
@@ -42,13 +42,10 @@ enum Pass {
     Upgrade = 2,
 }
 
-/// How many times each event of a session is stored, by digest.
-type Stored = HashMap<Key, u32>;
-
 pub struct Writer<'a> {
     history: &'a History,
     /// For each source being read from its start, what its sessions already hold.
-    stored: HashMap<SourceId, HashMap<(i64, bool), Stored>>,
+    stored: HashMap<SourceId, HashMap<(i64, bool), Repeats>>,
 }
 
 impl<'a> Writer<'a> {
@@ -102,7 +99,16 @@ impl<'a> Writer<'a> {
             owner = if aside { owner } else { Some(session) };
         }
         if batch.last && pass != Pass::Following {
-            self.stored.remove(&origin.id);
+            for ((session, aside), repeats) in self.stored.remove(&origin.id).unwrap_or_default() {
+                if !aside && repeats.found_any() {
+                    repeats.release(db, session, origin.version)?;
+                    // The file may move back, to a position that is behind what is now stored.
+                    db.execute(
+                        "UPDATE sources SET pass = max(pass, ?) WHERE session = ?",
+                        params![Pass::FromStart as u8, session],
+                    )?;
+                }
+            }
             for session in [former_owner, owner].into_iter().flatten() {
                 drop_outdated(db, session, origin.version)?;
             }
@@ -131,18 +137,14 @@ impl<'a> Writer<'a> {
         let (session, mut summary) = session_row(db, origin.engine, &run.session)?;
         let version = if run.aside { KEPT } else { origin.version };
         let mut events = run.events;
-        if pass != Pass::Following {
-            // A file that was moved, compressed or rewritten repeats what is stored.
-            let stored = match self.stored.entry(origin.id.clone()).or_default().entry((session, run.aside)) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(stored_events(db, session, version)?),
-            };
-            if !stored.is_empty() {
-                events.retain(|event| {
-                    stored.get_mut(&digest(event)).filter(|left| **left > 0).map(|left| *left -= 1).is_none()
-                });
-            }
+        let mut repeats = (pass != Pass::Following).then(|| {
+            self.stored.entry(origin.id.clone()).or_default().entry((session, run.aside)).or_default()
+        });
+        if let Some(repeats) = &mut repeats {
+            repeats.strike(db, session, version, &mut events)?;
         }
+        // A file that has moved since an older parser read it is old history all the same.
+        let is_outdated = !run.aside && repeats.as_ref().is_some_and(|repeats| repeats.has_outdated);
 
         let mut kept = Vec::with_capacity(events.len());
         for event in events {
@@ -156,11 +158,16 @@ impl<'a> Writer<'a> {
         }
         let backfill = match pass {
             Pass::Following => 0,
-            Pass::FromStart => old_count(&kept, origin.since.max(origin.source.created.minus(BEFORE_BIRTH))),
-            Pass::Upgrade => kept.len(),
+            Pass::FromStart if !is_outdated => {
+                old_count(&kept, origin.since.max(origin.source.created.minus(BEFORE_BIRTH)))
+            }
+            Pass::FromStart | Pass::Upgrade => kept.len(),
         };
         if !kept.is_empty() {
             append(db, origin.engine, Some(session), version, backfill, &kept)?;
+            if let Some(repeats) = repeats {
+                repeats.reached = db.last_insert_rowid();
+            }
             save_summary(db, session, &summary)?;
         }
         Ok(session)
@@ -279,18 +286,6 @@ fn save_summary(db: &Connection, session: i64, summary: &Summary) -> Result<()> 
         params![summary.info.parent, summary.updated_at.0, serde_json::to_string(summary)?, session],
     )?;
     Ok(())
-}
-
-fn stored_events(db: &Connection, session: i64, version: u32) -> Result<Stored> {
-    let mut stored = Stored::new();
-    for event in session_events(db, session, &format!("version IN ({KEPT}, {version})"))? {
-        *stored.entry(digest(&event)).or_default() += 1;
-    }
-    Ok(stored)
-}
-
-fn digest(event: &Event) -> Key {
-    Key::of(encode(event))
 }
 
 /// A newer parser has read the whole session, so what an older one made of it goes.

@@ -41,7 +41,9 @@ impl Ui {
 
     /// Prints one JSON value on a line of its own.
     pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
-        serde_json::to_writer(&mut self.out, value).map_err(io::Error::from)?;
+        value
+            .serialize(&mut serde_json::Serializer::with_formatter(&mut self.out, HarmlessJson))
+            .map_err(io::Error::from)?;
         Ok(self.out.write_all(b"\n")?)
     }
 
@@ -70,6 +72,21 @@ impl Ui {
         let mut answer = String::new();
         io::stdin().read_line(&mut answer)?;
         Ok(Some(["y", "yes"].contains(&answer.trim().to_lowercase().as_str())))
+    }
+}
+
+/// Compact JSON that also escapes the control characters above ASCII, which some terminals obey.
+struct HarmlessJson;
+
+impl serde_json::ser::Formatter for HarmlessJson {
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, mut text: &str) -> io::Result<()> {
+        if !text.is_ascii() {
+            while let Some((at, control)) = text.char_indices().find(|(_, letter)| letter.is_control()) {
+                write!(out, "{}\\u{:04x}", &text[..at], u32::from(control))?;
+                text = &text[at + control.len_utf8()..];
+            }
+        }
+        out.write_all(text.as_bytes())
     }
 }
 

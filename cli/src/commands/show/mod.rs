@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use blocks::{Format, blocks};
+use clap::builder::NonEmptyStringValueParser;
 use paddock_engines::{Tokens, Turn};
 use serde::Serialize;
 
@@ -16,6 +17,7 @@ use crate::store::{EventFilter, History, StoredSession};
 #[derive(clap::Args)]
 pub struct Args {
     /// A session's id or the start of it, or an agent's name or pane
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
     session: String,
     /// Go on printing as the conversation grows. With --json, each line is the whole of it again
     #[arg(short, long)]

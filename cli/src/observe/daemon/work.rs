@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -47,7 +47,8 @@ pub struct Work {
     news: watch::Sender<u64>,
     echo: BTreeSet<PathBuf>,
     polled: Instant,
-    /// Logged once, however often it recurs.
+    /// When the homes were last reloaded. Any command may add one, and only live ones talk to the daemon.
+    reloaded: Instant,
     last_failure: String,
 }
 
@@ -58,17 +59,7 @@ impl Work {
         let (backfill, wanted) = mpsc::sync_channel(1);
         let (history, state, folders, progress) =
             (History::open(folders)?, StateStore::open(folders)?, folders.clone(), wakes.clone());
-        std::thread::spawn(move || {
-            for () in wanted {
-                let pass = || {
-                    let _one_at_a_time = folders.lock(crate::observe::FULL_PASS_LOCK)?;
-                    catch_up(&history, &Place::all(&state.homes()?), Scope::All, |_, _| {
-                        drop(progress.send(Wake::Backfilled))
-                    })
-                };
-                pass().unwrap_or_else(|error| log(&format!("{error:#}")));
-            }
-        });
+        std::thread::spawn(move || read_behind(&folders, &history, &state, &wanted, &progress));
         let watcher = Watcher::new(move |change| drop(wakes.send(Wake::Changed(change))));
         Ok(Work {
             observer,
@@ -77,6 +68,7 @@ impl Work {
             news,
             echo: BTreeSet::new(),
             polled: Instant::now(),
+            reloaded: Instant::now(),
             last_failure: String::new(),
         })
     }
@@ -84,7 +76,7 @@ impl Work {
     pub fn run(mut self, woken: &Receiver<Wake>) {
         self.watcher.watch(self.observer.roots());
         let first = self.step(Vec::new(), true);
-        self.note(&first);
+        note(&mut self.last_failure, &first);
         let _ = self.backfill.try_send(());
         loop {
             let wakes = self.wait(woken);
@@ -94,7 +86,7 @@ impl Work {
             let (changes, requests): (Vec<Wake>, Vec<Wake>) =
                 wakes.into_iter().partition(|wake| matches!(wake, Wake::Changed(_)));
             let stepped = self.step(changes, requests.iter().any(|wake| matches!(wake, Wake::Agents { .. })));
-            self.note(&stepped);
+            note(&mut self.last_failure, &stepped);
             for request in requests {
                 let (answer, reply) = match request {
                     Wake::Agents { all, reply } => (self.observer.views(all), reply),
@@ -152,7 +144,9 @@ impl Work {
                 _ => read_all = true,
             }
         }
-        if thorough || read_all || fresh.iter().any(|path| self.watcher.is_structural(path)) {
+        let is_due = thorough || read_all || self.reloaded.elapsed() >= POLL;
+        if is_due || fresh.iter().any(|path| self.watcher.is_structural(path)) {
+            self.reloaded = Instant::now();
             // A new home can hold years of history. A folder that has just been made holds only news.
             let has_new_home = self.observer.reload_homes()?;
             let added = self.watcher.watch(self.observer.roots());
@@ -172,16 +166,40 @@ impl Work {
         self.news.send_if_modified(|told| std::mem::replace(told, seq) != seq);
         Ok(())
     }
+}
 
-    fn note(&mut self, stepped: &Result<()>) {
-        let failure = stepped.as_ref().err().map(|error| format!("{error:#}")).unwrap_or_default();
-        if !failure.is_empty() && failure != self.last_failure {
-            log(&failure);
-        }
-        self.last_failure = failure;
+/// Reads all history whenever that is `wanted`. In between it tries locked databases again, since
+/// nothing tells of a lock's release.
+fn read_behind(
+    folders: &Folders,
+    history: &History,
+    state: &StateStore,
+    wanted: &Receiver<()>,
+    wakes: &Sender<Wake>,
+) {
+    let read = |scope: Scope| {
+        catch_up(history, &Place::all(&state.homes()?), scope, |_, _| drop(wakes.send(Wake::Backfilled)))
+    };
+    let mut last_failure = String::new();
+    loop {
+        let done = match wanted.recv_timeout(POLL) {
+            Ok(()) => {
+                folders.lock(crate::observe::FULL_PASS_LOCK).and_then(|_one_at_a_time| read(Scope::All))
+            }
+            Err(RecvTimeoutError::Timeout) => history
+                .locked_files()
+                .and_then(|locked| if locked.is_empty() { Ok(()) } else { read(Scope::Paths(&locked)) }),
+            Err(RecvTimeoutError::Disconnected) => return,
+        };
+        note(&mut last_failure, &done);
     }
 }
 
-fn log(failure: &str) {
-    crate::ui::error(&format!("{}: {failure}", Time::now()));
+/// Logs a failure once, however often it recurs.
+fn note(last_failure: &mut String, done: &Result<()>) {
+    let failure = done.as_ref().err().map(|error| format!("{error:#}")).unwrap_or_default();
+    if !failure.is_empty() && failure != *last_failure {
+        crate::ui::error(&format!("{}: {failure}", Time::now()));
+    }
+    *last_failure = failure;
 }

@@ -1,0 +1,16 @@
+//! The built program, run as a user runs it, in a throwaway home with a cleared environment.
+
+mod daemon;
+mod damage;
+mod errors;
+mod events;
+mod history;
+mod hook;
+#[cfg(target_os = "linux")]
+mod idle;
+mod install;
+mod privacy;
+mod records;
+mod rewrites;
+mod sandbox;
+mod truth;
