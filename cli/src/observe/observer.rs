@@ -22,7 +22,7 @@ use crate::store::{History, KnownHome, StateStore};
 /// The pause between looks while a state is in doubt, while an agent is at work, and while all rest.
 const UNSURE_PACE: Duration = Duration::from_millis(160);
 const ACTIVE_PACE: Duration = Duration::from_millis(500);
-const RESTING_PACE: Duration = Duration::from_secs(1);
+const RESTING_PACE: Duration = Duration::from_millis(750);
 /// The pause between searches for new agents, when nothing hints at one.
 const SCAN_PACE: Duration = Duration::from_secs(5);
 /// After this, a screen that is not yet known as the prompt box is read only on request.

@@ -75,12 +75,15 @@ pub struct Status {
     pub turn_at: Time,
     /// Who says that the agent is occupied, with a turn or without.
     busy: Option<Witness>,
+    busy_since: Time,
     subagents: BTreeSet<String>,
     asks: Vec<Ask>,
     answered_at: Time,
     /// Since when it has looked idle, while other news says that it is not.
     doubt: Option<Time>,
     pub outcome: Option<Outcome>,
+    /// A turn has ended, and the agent has not come to rest since.
+    winding_down: bool,
     pub unseen: bool,
     doing: Option<(Key, String)>,
 }
@@ -131,8 +134,6 @@ impl Status {
     }
 
     pub fn apply(mut self, at: Time, input: Input) -> Status {
-        let was_at_work = self.state() == State::Working
-            || self.waiting_for().is_some_and(|needs| needs != WaitingFor::Setup);
         match input {
             _ if self.exited => {}
             Input::Hook(signal) => self.hear(at, signal),
@@ -172,7 +173,7 @@ impl Status {
                 (self.exited, self.asks, self.doubt) = (true, Vec::new(), None);
             }
         }
-        if was_at_work && matches!(self.state(), State::Idle | State::Exited) {
+        if matches!(self.state(), State::Idle | State::Exited) && std::mem::take(&mut self.winding_down) {
             self.unseen = matches!(self.outcome, Some(Outcome::Completed | Outcome::Failed));
         }
         self
@@ -219,7 +220,9 @@ impl Status {
             if by == Witness::Report
                 || (self.busy.is_none() && !self.open && at.since(self.turn_at) > SCREEN_LAG)
             {
-                self.busy = Some(by);
+                if self.busy.replace(by).is_none() {
+                    self.busy_since = at;
+                }
             }
         } else {
             self.see_idle(at, by);
@@ -232,7 +235,10 @@ impl Status {
         let is_disputed = match self.open {
             true if !can_close => return,
             true => true,
-            false if by == Witness::Report => !self.subagents.is_empty(),
+            // A quick turn can be over before the first of its records is on disk.
+            false if by == Witness::Report => {
+                !self.subagents.is_empty() || (self.busy.is_some() && self.turn_at < self.busy_since)
+            }
             false => self.busy == Some(Witness::Hook),
         };
         if is_disputed && at.since(*self.doubt.get_or_insert(at)) < SECOND_LOOK {
@@ -269,7 +275,7 @@ impl Status {
             return;
         }
         if std::mem::take(&mut self.open) {
-            self.outcome = outcome.or(Some(Outcome::Interrupted));
+            (self.outcome, self.winding_down) = (outcome.or(Some(Outcome::Interrupted)), true);
         }
         (self.turn_at, self.doubt) = (at, None);
         self.busy.take_if(|by| matches!(by, Witness::Screen | Witness::SureScreen));

@@ -62,6 +62,23 @@ fn an_answer_that_reaches_the_disk_after_the_idle_report_is_never_shown_as_an_in
 }
 
 #[test]
+fn a_turn_that_is_over_before_its_records_arrive_never_shows_the_previous_outcome() {
+    let earlier = fold([(0, PROMPT), (100, ended(Completed))]);
+    let over = then(earlier, [(1000, report(Sighting::Working)), (1050, report(Sighting::Idle))]);
+    assert_eq!(over.state(), State::Working);
+    let turn = Key(2);
+    let records = [(1001, Input::Prompted { turn }), (1040, Input::Ended { turn, outcome: Failed })];
+    let status = then(then(over, records), [(1200, report(Sighting::Idle))]);
+    assert_eq!(shown(&status), (State::Idle, Some(Failed)));
+}
+
+#[test]
+fn a_compaction_is_not_a_new_result_to_look_at() {
+    let seen = Status { unseen: false, ..fold([(0, PROMPT), (100, ended(Completed))]) };
+    assert!(!then(seen, [(1000, Input::Hook(Signal::Busy)), (2000, Input::Compacted)]).unseen);
+}
+
+#[test]
 fn a_transcript_that_lags_behind_the_stop_hook_does_not_reopen_the_turn() {
     let status = fold([(0, STARTED), (500, STOP), (1, PROMPT), (400, Input::Acted { turn: TURN })]);
     assert_eq!(shown(&status), (State::Idle, Some(Completed)));

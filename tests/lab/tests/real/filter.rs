@@ -34,6 +34,15 @@ pub fn hooks() -> Result<Vec<Hooks>> {
     Ok(select("REAL_HOOKS", &[Hooks::On, Hooks::Off], |hooks| hooks.name())?.into_iter().copied().collect())
 }
 
+/// Whether states are taken from the event stream, which `ls` would otherwise hurry along.
+pub fn via_stream() -> Result<bool> {
+    match env::var("REAL_VIA").unwrap_or_default().as_str() {
+        "" | "ls" => Ok(false),
+        "stream" => Ok(true),
+        other => anyhow::bail!("REAL_VIA names {other:?}: choose ls or stream"),
+    }
+}
+
 /// An unknown name is an error: a typo must not pass by running nothing.
 fn select<T>(variable: &str, all: &'static [T], name: fn(&T) -> &'static str) -> Result<Vec<&'static T>> {
     let wanted = env::var(variable).unwrap_or_default();

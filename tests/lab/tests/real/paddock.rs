@@ -6,6 +6,8 @@ use serde::de::DeserializeOwned;
 
 use crate::sandbox::{Sandbox, parse_json_lines};
 
+const STREAM: &str = "/tmp/states.jsonl";
+
 /// A state with its detail: what it waits for, or how the last turn ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum State {
@@ -23,6 +25,7 @@ pub enum State {
 
 #[derive(Debug, Deserialize)]
 pub struct Row {
+    #[serde(alias = "agent")]
     pub id: serde_json::Value,
     pub engine: String,
     pub state: String,
@@ -94,6 +97,16 @@ impl Paddock<'_> {
 
     pub fn ls(self) -> Result<Vec<Row>> {
         self.json(&["ls"])
+    }
+
+    /// Starts following state events, for `streamed`.
+    pub fn follow(self) -> Result<()> {
+        self.0.script(&format!("paddock events --follow --after 0 --type state >{STREAM} &")).map(drop)
+    }
+
+    /// The state events that have arrived so far.
+    pub fn streamed(self) -> Result<Vec<Row>> {
+        parse_json_lines(&self.0.read(STREAM)?)
     }
 
     pub fn features(self, engine: &str) -> Result<Vec<String>> {

@@ -32,6 +32,8 @@ pub struct Player<'a> {
     paddock: Paddock<'a>,
     /// How many agents are running in the sandbox, this one included.
     pub agents_running: usize,
+    /// Once `ls` has named the agent, its states are read from the event stream.
+    pub via_stream: bool,
     /// What Paddock has said so far, and must keep to.
     id: Option<serde_json::Value>,
     session: Option<String>,
@@ -44,6 +46,7 @@ impl<'a> Player<'a> {
             agent,
             paddock: Paddock(sandbox),
             agents_running: 1,
+            via_stream: false,
             id: None,
             session: None,
             left_session: None,
@@ -101,6 +104,11 @@ impl<'a> Player<'a> {
     }
 
     fn check_state(&mut self, state: State) -> Result<()> {
+        if let Some(id) = self.id.as_ref().filter(|_| self.via_stream) {
+            let last = self.paddock.streamed()?.into_iter().rfind(|row| row.id == *id);
+            ensure!(last.as_ref().is_some_and(|row| row.shows(state)), "the last state event is {last:?}");
+            return Ok(());
+        }
         let rows = self.paddock.ls()?;
         let live = rows.iter().filter(|row| !row.shows(State::Exited)).count();
         let row = self.own_row(rows)?;
@@ -111,7 +119,7 @@ impl<'a> Player<'a> {
         }
         ensure!(self.session.is_none() || row.session == self.session, "ls lost session {:?}", self.session);
         self.id = Some(row.id);
-        Ok(())
+        if self.via_stream { self.check_state(state) } else { Ok(()) }
     }
 
     fn session_of_last_prompt(&self) -> Result<String> {

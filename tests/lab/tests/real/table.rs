@@ -90,6 +90,8 @@ fn play_until_failure(
     let sandbox = prepare(column, hooks)?;
     let features = Paddock(&sandbox).features(column.engine)?;
     Paddock(&sandbox).run(&["daemon", "start"])?;
+    Paddock(&sandbox).follow()?;
+    let mut told = 0;
     let mut player = Player::start(&sandbox, column)?;
     let mut has_exited = false;
     for scenario in scenarios {
@@ -98,13 +100,24 @@ fn play_until_failure(
             if has_exited {
                 player = Player::start(&sandbox, column)?;
             }
+            player.via_stream = filter::via_stream()?;
             let played = player.play(scenario.steps);
             has_exited = !player.agent.is_running();
             played.map_or_else(Cell::Failed, Cell::Passed)
         } else {
             Cell::Lacks
         };
-        println!("  {:<18}{}", scenario.name, cell.text());
+        let events = Paddock(&sandbox).streamed()?;
+        let states = events[told..].iter().map(|row| {
+            row.waiting_for
+                .as_ref()
+                .or(row.outcome.as_ref())
+                .filter(|_| row.state != "exited")
+                .unwrap_or(&row.state)
+                .as_str()
+        });
+        println!("  {:<18}{:<18}{}", scenario.name, cell.text(), states.collect::<Vec<_>>().join(" > "));
+        told = events.len();
         cells.push(cell);
         if let Some(Cell::Failed(_)) = cells.last() {
             break;
@@ -123,7 +136,7 @@ fn render(hooks: Hooks, columns: &[&Column], scenarios: &[&Scenario], cells: &[V
     }
     let width = |index: usize| grid.iter().map(|line| line[index].len()).max().unwrap_or(0);
     let mut table = format!(
-        "\nHooks {}: seconds until `ls` showed each state of the scenario (! is over {PROMPT_ENOUGH:?})\n",
+        "\nHooks {}: seconds until Paddock showed each state of the scenario (! is over {PROMPT_ENOUGH:?})\n",
         hooks.name()
     );
     for line in &grid {
