@@ -65,7 +65,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
 }
 
 /// Shows what would change. Nothing around a change is shown, since settings can hold keys.
-pub fn preview(ui: &mut Ui, plans: &[Plan], action: Action) -> Result<()> {
+fn preview(ui: &mut Ui, plans: &[Plan], action: Action) -> Result<()> {
     for plan in plans {
         let Some(change) = plan.change.as_ref().ok().filter(|change| !change.is_empty()) else { continue };
         ui.line(ui::BOLD, &format!("{}: {}", plan.engine.title(), words::short_path(&change.file)))?;

@@ -220,3 +220,34 @@ impl Agent {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_agent_as_it_was_first_stored_still_loads() {
+        let stored = r#"{"id":"a1","name":"api","engine":"e","process":{"pid":7,"start":99},
+            "started":"2027-01-03T03:00:00.000Z","headless":false,"cwd":"/p","home":["/c","/d"],
+            "pane":{"socket":"/s","id":"%3","pid":6},"named":null,"session":"s2","evidence":"Hook",
+            "left":[["s1","2027-01-03T03:01:00.000Z"]],
+            "status":{"ready":true,"exited":false,"turn":"00000000000000ff","open":true,
+              "turn_at":"2027-01-03T03:02:00.000Z","busy":"Report","busy_since":"2027-01-03T03:02:00.000Z",
+              "subagents":["c"],"asks":[{"id":"k","needs":"approval","at":"2027-01-03T03:02:01.000Z","shown":true}],
+              "answered_at":"1970-01-01T00:00:00.000Z","doubt":null,"outcome":null,"winding_down":false,
+              "unseen":false,"doing":["0000000000000001","shell: ls"]},
+            "since":"2027-01-03T03:02:01.000Z","cursor":12,"quiet_until":"2027-01-03T03:00:55.000Z",
+            "announced":[{"agent":"a1","name":"api","state":"waiting","waiting_for":"approval","outcome":null},"s2"],
+            "announcements":4}"#;
+        let agent: Agent = serde_json::from_str(stored).unwrap();
+        assert_eq!((&*agent.name, agent.cursor, agent.announcements), ("api", 12, 4));
+        assert_eq!(
+            (agent.evidence, agent.left.len(), agent.pane.unwrap().id),
+            (Evidence::Hook, 1, "%3".into())
+        );
+        assert_eq!(
+            (agent.status.waiting_for(), agent.status.doing()),
+            (Some(WaitingFor::Approval), Some("shell: ls"))
+        );
+    }
+}

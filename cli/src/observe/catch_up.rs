@@ -18,6 +18,8 @@ use crate::store::{Delivery, History, LOCKED, Origin, SourceId, Writer};
 const LOCK_SPAN: Duration = Duration::from_millis(40);
 /// The one writer cannot keep up with more.
 const MOST_PARSERS: usize = 4;
+/// Enough for the parsers to carry on while the writer waits for the disk.
+const QUEUED_BATCHES: usize = 96;
 
 pub enum Scope<'a> {
     /// Every transcript, newest first.
@@ -146,7 +148,7 @@ fn run(
     let (queue, failures) = (Mutex::new(jobs.into_iter()), Mutex::new(failures));
     let next_job = || queue.lock().ok()?.next();
     std::thread::scope(|threads| {
-        let (sender, deliveries) = mpsc::sync_channel(16);
+        let (sender, deliveries) = mpsc::sync_channel(QUEUED_BATCHES);
         for _ in 0..parsers {
             let (sender, failures) = (sender.clone(), &failures);
             threads.spawn(move || while next_job().is_some_and(|job| read(job, &sender, failures)) {});

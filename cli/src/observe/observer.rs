@@ -27,6 +27,8 @@ const RESTING_PACE: Duration = Duration::from_millis(750);
 const SCAN_PACE: Duration = Duration::from_secs(5);
 /// After this, a screen that is not yet known as the prompt box is read only on request.
 const START_UP: Duration = Duration::from_secs(180);
+/// Some vendors paint the prompt box first, and a start-up dialog up to this much later.
+const LATE_DIALOG: Duration = Duration::from_secs(10);
 
 pub struct Observer {
     folders: Folders,
@@ -296,6 +298,7 @@ fn wants_look(agent: &Agent, now: Time) -> bool {
         && match agent.status.state() {
             State::Working | State::Waiting => true,
             State::Starting => now.since(agent.started) < START_UP,
-            State::Idle | State::Exited => false,
+            State::Idle => !agent.status.has_had_turn() && now.since(agent.since) < LATE_DIALOG,
+            State::Exited => false,
         }
 }

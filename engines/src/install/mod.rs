@@ -164,6 +164,19 @@ impl Hooks {
         })
     }
 
+    /// What of ours is in `text`, in a line or two.
+    pub fn describe(&self, text: &str) -> String {
+        let handlers = own_handlers(text, self.engine);
+        let Some(first) = handlers.first() else {
+            return format!(
+                "a plugin of {} lines that logs when turns start, ask and end",
+                text.lines().count()
+            );
+        };
+        let events: Vec<&str> = handlers.iter().map(|handler| &*handler.event).collect();
+        format!("hooks on {}\nthat each run: {}", events.join(", "), first.command)
+    }
+
     /// What would keep the hooks in `text` from running.
     pub fn obstacle(&self, home: &Home, text: &str) -> Option<Obstacle> {
         (self.obstacle)(&self.file(home), text)

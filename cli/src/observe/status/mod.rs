@@ -128,6 +128,10 @@ impl Status {
             .filter(|_| matches!(self.state(), State::Working | State::Waiting))
     }
 
+    pub fn has_had_turn(&self) -> bool {
+        self.turn.is_some()
+    }
+
     /// Whether a look in a moment could change the state, though nothing else happens.
     pub fn is_unsure(&self) -> bool {
         self.doubt.is_some() || self.asks.iter().any(|ask| !ask.shown)
@@ -205,7 +209,7 @@ impl Status {
         };
         if let Sighting::Waiting(needs) = sighting {
             // Vendors use the look of their start-up dialogs for menus too.
-            let is_menu = needs == WaitingFor::Setup && self.turn.is_some();
+            let is_menu = needs == WaitingFor::Setup && self.has_had_turn();
             if !is_menu && at.since(self.answered_at) > SCREEN_LAG {
                 self.ask(at, None, needs);
             }
