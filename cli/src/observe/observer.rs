@@ -28,7 +28,7 @@ const SCAN_PACE: Duration = Duration::from_secs(5);
 /// After this, a screen that is not yet known as the prompt box is read only on request.
 const START_UP: Duration = Duration::from_secs(180);
 /// Some vendors paint the prompt box first, and a start-up dialog up to this much later.
-const LATE_DIALOG: Duration = Duration::from_secs(10);
+const LATE_DIALOG: Duration = Duration::from_secs(30);
 
 pub struct Observer {
     folders: Folders,
