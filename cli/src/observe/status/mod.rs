@@ -221,12 +221,9 @@ impl Status {
         self.asks.retain(|ask| !ask.shown && at.since(ask.at) < DIALOG_DELAY);
         if sighting == Sighting::Working {
             self.doubt = None;
-            if by == Witness::Report
-                || (self.busy.is_none() && !self.open && at.since(self.turn_at) > SCREEN_LAG)
-            {
-                if self.busy.replace(by).is_none() {
-                    self.busy_since = at;
-                }
+            let is_news = self.busy.is_none() && !self.open && at.since(self.turn_at) > SCREEN_LAG;
+            if (by == Witness::Report || is_news) && self.busy.replace(by).is_none() {
+                self.busy_since = at;
             }
         } else {
             self.see_idle(at, by);
