@@ -1,6 +1,6 @@
 // Installed by Paddock; `paddock hooks uninstall` removes it.
 // It appends one short line to Paddock's hook log when a turn starts, asks or ends. It records no text.
-import { appendFileSync, mkdirSync } from "node:fs"
+import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs"
 
 const STATE = "{{state}}"
 const CONFIG = "{{config}}"
@@ -20,14 +20,27 @@ function topLevel(session) {
   return session
 }
 
+/** The log for the day of `at`. A new day deletes those over 30 days old. @param {string} at */
+function dayFile(at) {
+  const folder = `${STATE}/hooks`
+  const file = `${folder}/${at.slice(0, 10)}.jsonl`
+  if (!existsSync(file)) {
+    mkdirSync(folder, { recursive: true, mode: 0o700 })
+    const expired = new Date(Date.parse(at) - 30 * 86_400_000).toISOString().slice(0, 10)
+    for (const name of readdirSync(folder)) {
+      if (name.endsWith(".jsonl") && name < expired) rmSync(`${folder}/${name}`, { force: true })
+    }
+  }
+  return file
+}
+
 /** @param {string} event @param {string} [session] @param {object} [signal] */
 function log(event, session, signal) {
   try {
     session &&= topLevel(session)
     const at = new Date().toISOString()
     const line = { v: 1, at, engine: "opencode", event, pid: process.pid, session, config: CONFIG, signal }
-    mkdirSync(`${STATE}/hooks`, { recursive: true, mode: 0o700 })
-    appendFileSync(`${STATE}/hooks/${at.slice(0, 10)}.jsonl`, `${JSON.stringify(line)}\n`, { mode: 0o600 })
+    appendFileSync(dayFile(at), `${JSON.stringify(line)}\n`, { mode: 0o600 })
   } catch {
     // Paddock must never cost the user a prompt.
   }

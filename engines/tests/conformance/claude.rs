@@ -121,8 +121,9 @@ fn a_copied_conversation_counts_once_and_leaves_the_claim_to_its_original() {
     let original = [user(1, "Go"), reply(2, "m", 100, "Gone.")];
     scratch.record(FILE, &original);
     let own = [user(3, "On"), with(reply(4, "n", 50, "Further."), "session_id", "fork")];
+    let copies = original.map(|record| with(record, "requestSessionId", "s"));
     let fork: Vec<_> =
-        original.into_iter().chain(own).map(|record| with(record, "sessionId", "fork")).collect();
+        copies.into_iter().chain(own).map(|record| with(record, "sessionId", "fork")).collect();
     scratch.record("projects/-my-app/fork.jsonl", &fork);
 
     let history = scratch.read();
@@ -131,6 +132,13 @@ fn a_copied_conversation_counts_once_and_leaves_the_claim_to_its_original() {
     let copies =
         |session| requests(&history, session).iter().map(|usage| usage.maybe_copy).collect::<Vec<_>>();
     assert_eq!((copies("s"), copies("fork")), (vec![false], vec![true, false]));
+}
+
+#[test]
+fn a_later_session_of_one_process_is_no_fork() {
+    let scratch = Scratch::new("claude");
+    scratch.record(FILE, &[user(1, "Go"), with(reply(2, "m", 100, "Gone."), "session_id", "earlier")]);
+    assert_eq!(scratch.read().conversation("s").session.forked_from, None);
 }
 
 #[test]

@@ -263,3 +263,20 @@ fn escape_during_opencodes_retry_is_an_interrupt() {
     let Some(words) = opencode(&[status(0, "busy"), status(1, "retry"), status(2, "idle")]) else { return };
     assert_eq!(words, "busy settled:interrupted");
 }
+
+#[test]
+fn a_plugin_that_opens_a_new_day_deletes_those_over_thirty_days_old() {
+    for fixture in with_hooks() {
+        let installed = Installed::in_empty_home(fixture.engine.name());
+        let log = install::setup(&installed.scratch).state.join("hooks");
+        let days_ago = |days: i64| {
+            log.join(Time(Time::now().0 - days * 86_400_000).timestamp().strftime("%F.jsonl").to_string())
+        };
+        let (expired, recent) = (days_ago(32), days_ago(28));
+        write(&expired, "");
+        write(&recent, "");
+        if installed.is_plugin() && run_plugin(&installed, &fixture.lines("hooks.jsonl")).is_some() {
+            assert_eq!((expired.exists(), recent.exists()), (false, true), "{}", fixture.name);
+        }
+    }
+}

@@ -22,6 +22,14 @@ fn command_lines_give_their_role_and_session() {
 }
 
 #[test]
+fn a_directory_flag_names_the_project() {
+    let program = paddock_engines::engine("codex").unwrap().program();
+    let commands = ["codex -C ../api", "codex --cd=../api resume", "codex -- -C ../api", "codex"];
+    let read = commands.map(|command| program.directory(&shlex::split(command).unwrap()).map(str::to_owned));
+    assert_eq!(read, [Some("../api".to_owned()), Some("../api".to_owned()), None, None]);
+}
+
+#[test]
 fn the_vendors_variable_moves_its_home_unless_it_is_empty() {
     for fixture in Fixture::all() {
         let (scratch, variable) = (Scratch::new(fixture.name), fixture.expected().home_variable);

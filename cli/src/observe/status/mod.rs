@@ -173,7 +173,8 @@ impl Status {
             Input::Subagent { session, working: false } => drop(self.subagents.remove(&session)),
             Input::Seen { sighting, by } => self.see(at, sighting, by),
             Input::Exited => {
-                self.close(at.max(self.turn_at), None);
+                // A turn left open has no outcome: a shared server may yet finish it.
+                self.open = false;
                 (self.exited, self.asks, self.doubt) = (true, Vec::new(), None);
             }
         }

@@ -175,7 +175,7 @@ fn a_retried_error_stays_at_work_until_the_agent_settles() {
 fn a_silent_tool_is_work_however_long_and_only_the_process_ends_it() {
     let silent = fold([(0, PROMPT), (600_000, screen(Sighting::Idle)), (601_000, screen(Sighting::Idle))]);
     assert_eq!(then(silent.clone(), [(602_000, Input::Hook(Signal::Closed))]).state(), State::Working);
-    assert_eq!(shown(&then(silent, [(602_000, Input::Exited)])), (State::Exited, Some(Interrupted)));
+    assert_eq!(shown(&then(silent, [(602_000, Input::Exited)])), (State::Exited, None));
 }
 
 #[test]

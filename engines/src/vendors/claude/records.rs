@@ -45,9 +45,11 @@ pub(super) struct Record<'a> {
     pub uuid: Option<&'a str>,
     pub timestamp: Option<Time>,
     pub session_id: Option<&'a str>,
-    /// The session that made the request, which a fork's copy keeps.
+    /// On a fork's copy of a reply, the session that made the request.
+    pub request_session_id: Option<&'a str>,
+    /// The session that the process began in. A copy keeps it, but `/clear` does not change it either.
     #[serde(rename = "session_id")]
-    pub made_in: Option<&'a str>,
+    pub began_in: Option<&'a str>,
     pub cwd: Option<Text<'a>>,
     pub git_branch: Option<Text<'a>>,
     pub message: Option<Message<'a>>,

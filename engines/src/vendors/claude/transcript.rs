@@ -41,8 +41,6 @@ pub(super) struct Parser {
     is_subagent: bool,
     /// The user gave a title, which outranks the model's.
     renamed: bool,
-    /// `/clear` made this session, so requests under another session's id are no sign of a fork.
-    cleared: bool,
     /// A `/command` or `!command`, which is a prompt only if the model replies to it.
     command: Option<(Key, Time, String)>,
     /// The turn's last record is a reply. Older versions write no stop reason, so that is all the end it gets.
@@ -126,7 +124,6 @@ impl Parser {
             return;
         }
         if let Some(command) = command(&text) {
-            self.cleared |= command == "/clear";
             self.command = Some((key, self.thread.now(), text::masked(&command).into_owned()));
             return;
         }
@@ -183,8 +180,8 @@ impl Parser {
         }
         self.take_command(out);
         self.thread.set(|info| &mut info.model, message.model.as_deref());
-        if !self.cleared && !self.is_subagent && self.last_usage.is_none() {
-            let original = record.made_in.filter(|id| *id != self.thread.id());
+        if !self.is_subagent {
+            let original = record.request_session_id.filter(|id| *id != self.thread.id());
             self.thread.set(|info| &mut info.forked_from, original);
         }
 
@@ -230,7 +227,9 @@ impl Parser {
         };
         let key = message.id.map_or(key, |id| self.thread.request_key(id));
         if self.last_usage.as_ref().is_none_or(|(last_key, last)| (last_key, last) != (&key, &usage)) {
-            let maybe_copy = record.made_in != Some(self.thread.id());
+            let elsewhere =
+                record.request_session_id.or(record.began_in).is_some_and(|id| id != self.thread.id());
+            let maybe_copy = elsewhere || self.is_subagent;
             self.thread.usage(out, key, Usage { maybe_copy, ..usage.clone() });
             self.last_usage = Some((key, usage));
         }

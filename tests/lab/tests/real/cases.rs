@@ -9,7 +9,7 @@ use crate::agent::Agent;
 use crate::columns::Column;
 use crate::filter::{self, Hooks};
 use crate::paddock::State::*;
-use crate::paddock::{Paddock, Tokens};
+use crate::paddock::{Paddock, Row, Tokens};
 use crate::player::{Player, prepare};
 use crate::sandbox::{LEDGER, PROJECT, Sandbox, parse_json_lines};
 use crate::scenarios::Action::*;
@@ -144,6 +144,34 @@ fn agent_behind_a_wrapper_script_is_one_agent() -> Result<()> {
         ensure!(pid != player.agent.pid, "ls shows the wrapper's pid, not the CLI's");
         player.play(&[Do(Quit), Expect(ProcessGone, Exited)]).map(drop)
     })
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs: run scripts/test-real"]
+fn turn_that_a_shared_server_carries_on_is_still_listed() -> Result<()> {
+    on_columns(
+        BOTH,
+        |column| column.name == "codex",
+        |sandbox, column, _| {
+            let mut player = Player::start(sandbox, column)?;
+            player.play(&[Prompt(GATED_TURN), Expect(AtGate, Working), OwnsLastPrompt])?;
+            let session = Some(player.listed_session()?);
+            player.play(&[Do(Kill), Expect(ProcessGone, Exited)])?;
+            let live_rows_are = |count: usize| {
+                wait::until(PADDOCK_TIMEOUT, || {
+                    let mut rows = Paddock(sandbox).ls()?;
+                    rows.retain(|row| !row.shows(Exited));
+                    let is_the_turn =
+                        |row: &Row| row.shows(Working) && row.session == session && row.pid.is_none();
+                    ensure!(rows.len() == count && rows.iter().all(is_the_turn), "ls shows {rows:?}");
+                    Ok(())
+                })
+            };
+            live_rows_are(1)?;
+            player.agent.act(OpenGate)?;
+            live_rows_are(0)
+        },
+    )
 }
 
 #[test]

@@ -13,6 +13,7 @@ for_every_engine!(
     two_agents_in_one_directory_keep_their_own_sessions,
     an_agent_behind_a_wrapper_script_is_listed_once,
     an_agent_outside_tmux_has_no_pane,
+    two_agents_with_no_screens_are_two_rows_and_never_swapped,
     an_agent_that_was_waiting_before_paddock_started_is_found,
 );
 
@@ -54,6 +55,27 @@ fn an_agent_outside_tmux_has_no_pane(bench: &Bench) -> Result<()> {
     bench.expect(&agent, json!({"state": "working", "pane": null, "session": agent.report.session}))?;
     agent.proceed()?;
     bench.expect(&agent, json!({"state": "idle", "pane": null, "outcome": "completed"})).map(drop)
+}
+
+fn two_agents_with_no_screens_are_two_rows_and_never_swapped(bench: &Bench) -> Result<()> {
+    bench.daemon("start")?;
+    let start = || bench.throwaway.start_outside_tmux("project", &[bench.engine.name]);
+    let (mut first, mut second) = (start()?, start()?);
+    second.play("Write the changelog")?;
+    first.submit("tool: Fix the build")?;
+    eventually(|| {
+        let rows = bench.listing()?;
+        let is_listed = |Report { pid, session, .. }: &Report, state: &str| {
+            let is_its =
+                |row: &&Value| row["session"] == *session && (row["pid"].is_null() || row["pid"] == *pid);
+            rows.iter().find(is_its).is_some_and(|row| row["state"] == state)
+        };
+        ensure!(
+            rows.len() == 2 && is_listed(&first.report, "working") && is_listed(&second.report, "idle"),
+            "ls gave {rows:?}"
+        );
+        Ok(())
+    })
 }
 
 fn an_agent_that_was_waiting_before_paddock_started_is_found(bench: &Bench) -> Result<()> {
