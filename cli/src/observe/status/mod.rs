@@ -232,8 +232,9 @@ impl Status {
     }
 
     fn see_idle(&mut self, at: Time, by: Witness) {
-        let can_close =
-            by == Witness::Report || (by == Witness::SureScreen && self.busy != Some(Witness::Hook));
+        // A tool that is cut short leaves a record, so a screen never overrules one that is running.
+        let is_vouched_for = self.busy == Some(Witness::Hook) || self.doing.is_some();
+        let can_close = by == Witness::Report || (by == Witness::SureScreen && !is_vouched_for);
         let is_disputed = match self.open {
             true if !can_close => return,
             true => true,

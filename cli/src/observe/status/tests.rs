@@ -179,6 +179,15 @@ fn a_silent_tool_is_work_however_long_and_only_the_process_ends_it() {
 }
 
 #[test]
+fn an_idle_screen_ends_a_turn_that_left_no_record_but_never_a_running_tool() {
+    let looks =
+        || [500, 900].map(|at| (at, Input::Seen { sighting: Sighting::Idle, by: Witness::SureScreen }));
+    assert_eq!(shown(&then(fold([(0, PROMPT)]), looks())), (State::Idle, Some(Interrupted)));
+    let call = Input::Called { call: Key(7), doing: "sleep".to_owned(), asks_user: false };
+    assert_eq!(then(fold([(0, PROMPT), (100, call)]), looks()).state(), State::Working);
+}
+
+#[test]
 fn a_start_up_dialog_waits_until_the_prompt_box_shows() {
     let waiting = fold([(0, screen(Sighting::Waiting(Setup)))]);
     assert_eq!(waiting.waiting_for(), Some(Setup));

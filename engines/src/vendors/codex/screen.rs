@@ -8,7 +8,7 @@ pub(super) static SIGNS: Signs = Signs::new(
         (Footer(2), r"enter to submit (answer|all)", Sighting::Waiting(WaitingFor::Question)),
         (
             Footer(14),
-            r"(?s)\(esc\).*Press enter to confirm or esc to cancel[^\n]*\z",
+            r"(?s)\(esc\).*Press enter to confirm\s+or\s+esc\s+to\s+cancel[^\n]*\z",
             Sighting::Waiting(WaitingFor::Approval),
         ),
         (

@@ -69,10 +69,12 @@ static HOOKS: Hooks = Hooks::plugin(
 
 static SIGNS: Signs = Signs::new(
     &[
-        (Footer(4), r"Allow once +Allow always +Reject", Sighting::Waiting(WaitingFor::Approval)),
+        (Footer(6), r"┃ +Allow once +Allow.*(\n *┃.*)*\z", Sighting::Waiting(WaitingFor::Approval)),
         (Footer(3), r"┃.*enter \w+ +esc dismiss", Sighting::Waiting(WaitingFor::Question)),
         (Footer(2), r"esc (again to )?interrupt", Sighting::Working),
-        (Footer(6), r"╹▀▀▀", Sighting::Idle),
+        // A narrow pane breaks those words up, but not the progress bar before them.
+        (Footer(9), r"╹▀+\n *[■⬝]{2}[^╹]*\z", Sighting::Working),
+        (Footer(9), r"╹▀▀▀", Sighting::Idle),
     ],
     true,
 );

@@ -43,7 +43,7 @@ static SIGNS: Signs = Signs::new(
         ),
         (Footer(5), r"enter (select|submit) +escape.*\n─+(\n[^─].*)*\z", Sighting::Dialog),
         (Footer(16), r"(?m)^── [\u{2801}-\u{28ff}] ", Sighting::Working),
-        (Footer(6), r"(?m)^─{20}.*\n(.*\n)+.*[%?]/[\d.]+[kM]", Sighting::Idle),
+        (Footer(6), r"(?m)^─{20}.*\n(.*\n)+(↑\d|.*[%?]/\d)", Sighting::Idle),
     ],
     true,
 );
