@@ -28,7 +28,7 @@ pub struct Turn {
     pub prompt: String,
     /// `None` while it runs, or if the agent died during it.
     pub outcome: Option<Outcome>,
-    /// The last message of a completed turn.
+    /// The last message of a completed turn, if no tool call came after it.
     pub answer: Option<String>,
     /// Why it failed.
     pub error: Option<String>,
@@ -137,7 +137,8 @@ impl Turn {
         turn.files = changed_files(&turn.tools);
         turn.error.take_if(|_| turn.outcome != Some(Outcome::Failed));
         if turn.outcome == Some(Outcome::Completed) {
-            turn.answer = turn.steps.iter().rev().find_map(|step| match step {
+            let mut after_tools = turn.steps.iter().rev().take_while(|step| !matches!(step, Step::Tool(_)));
+            turn.answer = after_tools.find_map(|step| match step {
                 Step::Message(text) => Some(text.clone()),
                 _ => None,
             });
@@ -158,4 +159,24 @@ fn changed_files(tools: &[Tool]) -> Vec<FileEdit> {
         file.removed += edit.removed;
     }
     files.into_values().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::thread::{prose, turn_end};
+
+    #[test]
+    fn words_that_only_announce_a_tool_are_no_answer() {
+        let turn = Key(0);
+        let bodies = [
+            Body::Prompt(prose("Go")),
+            Body::Message(prose("I will look.")),
+            Body::ToolCall(crate::tools::named("bash", "ls")),
+        ];
+        let events =
+            (0..).zip(bodies).map(|(key, body)| Event { at: Time(0), key: Key(key), turn: Some(turn), body });
+        let turns = Conversation::fold(events.chain([turn_end(turn, Time(1), Outcome::Completed)])).turns;
+        assert_eq!((turns[0].outcome, turns[0].answer.as_deref()), (Some(Outcome::Completed), None));
+    }
 }
