@@ -23,6 +23,10 @@ const BURST: Duration = Duration::from_millis(10);
 /// A database's commit shows a moment after its write, and a new folder is watched a moment after it is made.
 /// So what changed is read once more, this much later.
 const ECHO: Duration = Duration::from_millis(80);
+/// A change to a large database costs a look at all its sessions, and can come many times a second. So each step
+/// is followed by a rest of this many times its length, up to a limit, unless a user is asking.
+const REST_FACTOR: u32 = 15;
+const LONGEST_REST: Duration = Duration::from_millis(250);
 const POLL: Duration = Duration::from_secs(2);
 
 pub enum Wake {
@@ -78,8 +82,10 @@ impl Work {
         let first = self.step(Vec::new(), true);
         note(&mut self.last_failure, &first);
         let _ = self.backfill.try_send(());
+        let mut rest = Duration::ZERO;
         loop {
-            let wakes = self.wait(woken);
+            let wakes = self.wait(woken, rest);
+            let began = Instant::now();
             if wakes.iter().any(|wake| matches!(wake, Wake::Stop)) {
                 return;
             }
@@ -87,6 +93,7 @@ impl Work {
                 wakes.into_iter().partition(|wake| matches!(wake, Wake::Changed(_)));
             let stepped = self.step(changes, requests.iter().any(|wake| matches!(wake, Wake::Agents { .. })));
             note(&mut self.last_failure, &stepped);
+            rest = (began.elapsed() * REST_FACTOR).min(LONGEST_REST);
             for request in requests {
                 let (answer, reply) = match request {
                     Wake::Agents { all, reply } => (self.observer.views(all), reply),
@@ -104,21 +111,22 @@ impl Work {
     }
 
     /// Sleeps until there is something to do, or it is time to look anyway.
-    fn wait(&self, woken: &Receiver<Wake>) -> Vec<Wake> {
+    fn wait(&self, woken: &Receiver<Wake>, rest: Duration) -> Vec<Wake> {
+        let rested = Instant::now() + rest;
         let limits = [(!self.echo.is_empty()).then_some(ECHO), self.watcher.must_poll.then_some(POLL)];
         let mut deadline =
-            Instant::now() + limits.into_iter().flatten().fold(self.observer.pace(), Duration::min);
+            Instant::now() + limits.into_iter().flatten().fold(self.observer.pace(), Duration::min).max(rest);
         let mut wakes = Vec::new();
         while let Ok(wake) = woken.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-            let delay = match &wake {
+            let due = match &wake {
                 Wake::Changed(Change::Paths(paths)) if !paths.iter().any(|path| self.matters(path)) => {
                     continue;
                 }
-                Wake::Changed(_) => BURST,
-                Wake::Backfilled => ECHO,
-                _ => Duration::ZERO,
+                Wake::Changed(_) => rested.max(Instant::now() + BURST),
+                Wake::Backfilled => rested.max(Instant::now() + ECHO),
+                _ => Instant::now(),
             };
-            deadline = deadline.min(Instant::now() + delay);
+            deadline = deadline.min(due);
             wakes.push(wake);
         }
         wakes
