@@ -232,7 +232,7 @@ mod tests {
             "pane":{"socket":"/s","id":"%3","pid":6},"named":null,"session":"s2","evidence":"Hook",
             "left":[["s1","2027-01-03T03:01:00.000Z"]],
             "status":{"ready":true,"exited":false,"turn":"00000000000000ff","open":true,
-              "turn_at":"2027-01-03T03:02:00.000Z","busy":"Report","busy_since":"2027-01-03T03:02:00.000Z",
+              "turn_at":"2027-01-03T03:02:00.000Z","busy":"Report",
               "subagents":["c"],"asks":[{"id":"k","needs":"approval","at":"2027-01-03T03:02:01.000Z","shown":true}],
               "answered_at":"1970-01-01T00:00:00.000Z","doubt":null,"outcome":null,"winding_down":false,
               "unseen":false,"doing":["0000000000000001","shell: ls"]},

@@ -75,7 +75,6 @@ pub struct Status {
     pub turn_at: Time,
     /// Who says that the agent is occupied, with a turn or without.
     busy: Option<Witness>,
-    busy_since: Time,
     subagents: BTreeSet<String>,
     asks: Vec<Ask>,
     answered_at: Time,
@@ -223,8 +222,8 @@ impl Status {
         if sighting == Sighting::Working {
             self.doubt = None;
             let is_news = self.busy.is_none() && !self.open && at.since(self.turn_at) > SCREEN_LAG;
-            if (by == Witness::Report || is_news) && self.busy.replace(by).is_none() {
-                self.busy_since = at;
+            if by == Witness::Report || is_news {
+                self.busy = Some(by);
             }
         } else {
             self.see_idle(at, by);
@@ -238,9 +237,9 @@ impl Status {
         let is_disputed = match self.open {
             true if !can_close => return,
             true => true,
-            // A quick turn can be over before the first of its records is on disk.
+            // A quick turn, or the reply to a sub-agent's report, can be over before its records are on disk.
             false if by == Witness::Report => {
-                !self.subagents.is_empty() || (self.busy.is_some() && self.turn_at < self.busy_since)
+                !self.subagents.is_empty() || (self.busy.is_some() && at.since(self.turn_at) > SECOND_LOOK)
             }
             false => self.busy == Some(Witness::Hook),
         };

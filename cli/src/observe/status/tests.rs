@@ -73,6 +73,14 @@ fn a_turn_that_is_over_before_its_records_arrive_never_shows_the_previous_outcom
 }
 
 #[test]
+fn a_parent_is_not_done_before_its_reply_to_a_subagent_is_on_disk() {
+    let delegated =
+        fold([(0, PROMPT), (1, report(Sighting::Working)), (50, subagent(true)), (100, ended(Completed))]);
+    let status = then(delegated, [(5000, subagent(false)), (5100, report(Sighting::Idle))]);
+    assert_eq!((status.state(), status.unseen), (State::Working, false));
+}
+
+#[test]
 fn a_compaction_is_not_a_new_result_to_look_at() {
     let seen = Status { unseen: false, ..fold([(0, PROMPT), (100, ended(Completed))]) };
     assert!(!then(seen, [(1000, Input::Hook(Signal::Busy)), (2000, Input::Compacted)]).unseen);

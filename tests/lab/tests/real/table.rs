@@ -15,7 +15,7 @@ const PROMPT_ENOUGH: Duration = Duration::from_secs(1);
 
 #[test]
 #[ignore = "needs the real agent CLIs: run scripts/test-real"]
-fn ls_follows_every_scenario() -> Result<()> {
+fn paddock_follows_every_scenario() -> Result<()> {
     let (columns, scenarios) = (filter::columns()?, filter::scenarios()?);
     let (mut tables, mut failures) = (String::new(), Vec::new());
     for hooks in filter::hooks()? {
