@@ -27,6 +27,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The change, if it can be made and has not been.
+    pub fn pending(&self) -> Option<&Change> {
+        self.change.as_ref().ok().filter(|change| !change.is_empty())
+    }
+
     /// Returns whether the file changed, or why it could not.
     pub fn apply(&self, state: &StateStore, action: Action) -> Result<bool, String> {
         let change = self.change.as_ref().map_err(|error| error.reason.clone())?;

@@ -20,7 +20,9 @@ pub trait Engine: Sync {
     fn home(&self, env: &Env) -> Home;
 
     /// The home at a folder that the user named.
-    fn home_at(&self, folder: &Path, env: &Env) -> Home;
+    fn home_at(&self, folder: &Path, _env: &Env) -> Home {
+        Home::single(folder.to_owned())
+    }
 
     /// The home that holds `transcript`. `usual` supplies what the path does not show.
     fn home_of(&self, _transcript: &Path, _usual: &Home) -> Option<Home> {

@@ -147,8 +147,13 @@ impl Thread {
     }
 
     pub fn result(&mut self, out: &mut Sink, result: ToolResult) {
+        self.result_in(out, self.turn, result);
+    }
+
+    /// The result of a call that was made in `turn`, which may since have ended.
+    pub fn result_in(&mut self, out: &mut Sink, turn: Option<Key>, result: ToolResult) {
         let key = result.call.child("result");
-        self.push(out, Event { at: self.now, key, turn: self.turn, body: Body::ToolResult(result) });
+        self.push(out, Event { at: self.now, key, turn, body: Body::ToolResult(result) });
     }
 
     /// A request of the session's current model. One that used nothing is left out.

@@ -40,7 +40,11 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
         daemon.agents(false)?;
     }
     let find = |name: &String| {
-        context.session(&history, name).or_else(|_| context.session(&context.history()?, name))
+        match context.session(&history, name) {
+            // A follower has not waited for old history, where the session may be.
+            Err(_) if args.follow => context.session(&context.history()?, name),
+            found => found,
+        }
     };
     let session = args.session.as_ref().map(find).transpose()?;
     loop {

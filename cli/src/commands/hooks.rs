@@ -67,7 +67,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
 /// Shows what would change. Nothing around a change is shown, since settings can hold keys.
 fn preview(ui: &mut Ui, plans: &[Plan], action: Action) -> Result<()> {
     for plan in plans {
-        let Some(change) = plan.change.as_ref().ok().filter(|change| !change.is_empty()) else { continue };
+        let Some(change) = plan.pending() else { continue };
         ui.line(ui::BOLD, &format!("{}: {}", plan.engine.title(), words::short_path(&change.file)))?;
         show_difference(
             ui,
@@ -129,12 +129,19 @@ pub fn apply(context: &mut Context, plans: Vec<Plan>, action: Action, dry_run: b
     }
     if context.ui.json {
         context.ui.json(&results)?;
-    } else if results.is_empty() {
+    } else {
+        report(&mut context.ui, &results, action, dry_run)?;
+    }
+    let failed = results.iter().filter(|done| done.error.is_some()).count();
+    ensure!(failed == 0, "{} could not be changed", words::counted(failed as u64, "file"));
+    Ok(())
+}
+
+fn report(ui: &mut Ui, results: &[Done], action: Action, dry_run: bool) -> Result<()> {
+    if results.is_empty() {
         ui::hint("No engine was found on this machine. `paddock engines` lists those that Paddock knows.");
     }
-    for Done { engine, file, changed, error, .. } in
-        results.iter().filter(|_| !context.ui.json).collect::<Vec<_>>()
-    {
+    for Done { engine, file, changed, error, .. } in results {
         let done = match (error, action, changed) {
             (Some(reason), ..) => {
                 ui::error(&format!("left {file} untouched: {reason}"));
@@ -146,21 +153,17 @@ pub fn apply(context: &mut Context, plans: Vec<Plan>, action: Action, dry_run: b
             (_, Action::Uninstall, true) => "removed from",
             (_, Action::Uninstall, false) => "not installed in",
         };
-        context.ui.line(ui::PLAIN, &format!("{engine}: {done} {}", words::short_path(file)))?;
+        ui.line(ui::PLAIN, &format!("{engine}: {done} {}", words::short_path(file)))?;
     }
-    context.ui.flush()?;
-    if action == Action::Install && !dry_run && !context.ui.json && results.iter().any(|done| done.changed) {
+    ui.flush()?;
+    if action == Action::Install && !dry_run && results.iter().any(|done| done.changed) {
         ui::hint("Agents that are running take up the hooks when they next start.");
     }
-    let failed = results.iter().filter(|done| done.error.is_some()).count();
-    ensure!(failed == 0, "{} could not be changed", words::counted(failed as u64, "file"));
     Ok(())
 }
 
 fn notice(plan: &Plan, action: Action) -> Option<&'static str> {
-    plan.hooks
-        .notice
-        .filter(|_| action == Action::Install && plan.change.as_ref().is_ok_and(|change| !change.is_empty()))
+    plan.hooks.notice.filter(|_| action == Action::Install && plan.pending().is_some())
 }
 
 fn status(context: &mut Context, engines: &[&str]) -> Result<()> {

@@ -14,7 +14,7 @@ pub struct Args {
 
 pub fn run(context: &mut Context, args: Args) -> Result<()> {
     let plans = installs::plan(&context.folders, &context.homes()?, &context.env, &[], Action::Install)?;
-    if plans.iter().any(|plan| plan.change.as_ref().is_ok_and(|change| !change.is_empty())) {
+    if plans.iter().any(|plan| plan.pending().is_some()) {
         if !context.ui.json {
             summarise(&mut context.ui, &plans, args.yes)?;
         }
@@ -35,7 +35,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
 /// The full text runs to hundreds of lines, which would scroll the vendors' notices away.
 fn summarise(ui: &mut Ui, plans: &[Plan], is_agreed: bool) -> Result<()> {
     for plan in plans {
-        let Some(change) = plan.change.as_ref().ok().filter(|change| !change.is_empty()) else { continue };
+        let Some(change) = plan.pending() else { continue };
         let verb = if change.before.is_some() { "edit" } else { "create" };
         ui.line(ui::BOLD, &format!("{}: {verb} {}", plan.engine.title(), words::short_path(&change.file)))?;
         let added = plan.hooks.describe(change.after.as_deref().unwrap_or_default());

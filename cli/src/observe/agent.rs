@@ -18,6 +18,7 @@ use crate::store::{EventFilter, History, StoredSession};
 /// A session is tied a moment after its turn begins. What is older than this by then is not news.
 const TIE_DELAY: Duration = Duration::from_secs(5);
 const SESSIONS_REMEMBERED: usize = 32;
+const LISTED_AFTER_EXIT: Duration = Duration::from_secs(5 * 60);
 
 /// A change of state, with its engine and session.
 pub type Announcement = (String, Option<String>, Event);
@@ -111,6 +112,11 @@ impl Agent {
 
     pub fn is_live(&self) -> bool {
         self.status.state() != State::Exited
+    }
+
+    /// Whether plain `ls` lists it, and so whether its name is taken.
+    pub fn is_listed(&self, now: Time) -> bool {
+        self.is_live() || now.since(self.since) < LISTED_AFTER_EXIT
     }
 
     pub fn stored_session(&self, history: &History) -> Result<Option<StoredSession>> {

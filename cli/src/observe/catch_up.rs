@@ -141,6 +141,10 @@ fn run(
     failures: &mut Failures,
     progress: &mut impl FnMut(u64, u64),
 ) -> Result<BTreeSet<PathBuf>> {
+    // Most of the daemon's steps find nothing new, and counting the cores reads several files.
+    if jobs.is_empty() {
+        return Ok(BTreeSet::new());
+    }
     let weight = |origin: &Origin| origin.source.size.max(1 << 16);
     let total = jobs.iter().flat_map(|job| &job.stale).map(|stale| weight(&stale.origin)).sum();
     let parsers =

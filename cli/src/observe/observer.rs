@@ -11,7 +11,7 @@ use super::agent::{Agent, AgentView, Evidence};
 use super::catch_up::{Scope, catch_up};
 use super::discovery::Discovery;
 use super::process::{ProcessId, is_alive, is_stopped};
-use super::roster::{LISTED_AFTER_EXIT, Roster, is_beside, is_suspect};
+use super::roster::{Roster, is_beside, is_suspect};
 use super::status::{Input, Witness};
 use crate::folders::{Folders, real_path};
 use crate::homes::{self, Place};
@@ -164,9 +164,7 @@ impl Observer {
 
     pub fn views(&self, all: bool) -> Result<Vec<AgentView>> {
         let now = Time::now();
-        let is_listed = |agent: &&Agent| {
-            !agent.hidden && (all || agent.is_live() || now.since(agent.since) < LISTED_AFTER_EXIT)
-        };
+        let is_listed = |agent: &&Agent| !agent.hidden && (all || agent.is_listed(now));
         self.roster.agents.iter().filter(is_listed).map(|agent| agent.view(&self.history)).collect()
     }
 

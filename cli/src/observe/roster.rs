@@ -13,8 +13,6 @@ use super::status::Input;
 use super::ties::{Suspect, Verdict, judge};
 use crate::store::{History, StoredSession};
 
-/// How long `ls` lists an agent after it exits, and so how long its name stays taken.
-pub const LISTED_AFTER_EXIT: Duration = Duration::from_secs(5 * 60);
 const KEPT_AFTER_EXIT: Duration = Duration::from_secs(24 * 3600);
 /// Hook lines kept for sessions that no agent is known to run yet.
 const UNROUTED_LIMIT: usize = 512;
@@ -45,8 +43,9 @@ impl Roster {
         let words: Vec<&str> =
             folder.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         let base = if words.is_empty() { agent.engine.clone() } else { words.join("-") };
-        let is_listed = |other: &&Agent| other.is_live() || now.since(other.since) < LISTED_AFTER_EXIT;
-        let is_free = |name: &String| !self.agents.iter().filter(is_listed).any(|other| other.name == *name);
+
+        let is_free =
+            |name: &String| !self.agents.iter().any(|other| other.is_listed(now) && other.name == *name);
         let numbered = (2..).map(|number| format!("{base}-{number}"));
         agent.name = [base.clone()].into_iter().chain(numbered).find(is_free).unwrap_or_default();
         self.agents.push(agent);

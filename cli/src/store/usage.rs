@@ -23,7 +23,7 @@ impl History {
         let engines: HashMap<i64, &str> =
             sessions.iter().map(|session| (session.row, &*session.engine)).collect();
         let mut totals: Vec<UsageRow> = Vec::new();
-        // One pass in the table's own order is several times faster than the sort behind GROUP BY.
+        // One pass in the table's own order, where GROUP BY would first sort every row.
         let sql = "SELECT session, model, input, cache_read, cache_write, output FROM requests WHERE at >= ? AND at < ?";
         let mut query = self.db.prepare(sql)?;
         let mut rows = query.query([period.start.0, period.end.0])?;

@@ -78,9 +78,6 @@ pub trait Reader: Send {
         position: Option<&str>,
         take: &mut dyn FnMut(Batch) -> bool,
     ) -> Result<(), ReadError>;
-
-    /// Gives up any open handles, so that many readers can wait their turn.
-    fn rest(&mut self) {}
 }
 
 /// A part of a file with a position of its own.

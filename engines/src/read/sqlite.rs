@@ -90,7 +90,7 @@ impl<P: RowParser> Reader for Sqlite<P> {
 
     fn sources(&mut self) -> Result<Vec<Source>, ReadError> {
         if self.closed {
-            self.rest();
+            self.db = None;
         }
         Ok(P::sessions(self.db()?)?)
     }
@@ -131,10 +131,6 @@ impl<P: RowParser> Reader for Sqlite<P> {
                 return Ok(());
             }
         }
-    }
-
-    fn rest(&mut self) {
-        self.db = None;
     }
 }
 

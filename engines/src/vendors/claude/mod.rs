@@ -69,10 +69,6 @@ impl Engine for Claude {
         Home::single(env.path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| env.user_home().join(".claude")))
     }
 
-    fn home_at(&self, folder: &Path, _: &Env) -> Home {
-        Home::single(folder.to_owned())
-    }
-
     fn home_of(&self, transcript: &Path, _: &Home) -> Option<Home> {
         let projects = transcript.ancestors().find(|folder| folder.ends_with("projects"))?;
         Some(Home::single(projects.parent()?.to_owned()))

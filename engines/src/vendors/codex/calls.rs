@@ -75,11 +75,7 @@ impl Calls {
             // A call that was declined has no output.
             let output = json::text_of(item.aggregated_output);
             let reason = Some(output.trim()).filter(|output| !output.is_empty()).or(item.status);
-            let result = Body::ToolResult(tools::result(call.event.key, reason));
-            thread.push(
-                out,
-                Event { at: thread.now(), key: call.event.key.child("result"), body: result, ..call.event },
-            );
+            thread.result_in(out, call.event.turn, tools::result(call.event.key, reason));
         }
     }
 

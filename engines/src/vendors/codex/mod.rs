@@ -82,10 +82,6 @@ impl Engine for Codex {
         Home::single(env.path("CODEX_HOME").unwrap_or_else(|| env.user_home().join(".codex")))
     }
 
-    fn home_at(&self, folder: &Path, _: &Env) -> Home {
-        Home::single(folder.to_owned())
-    }
-
     fn home_of(&self, transcript: &Path, _: &Home) -> Option<Home> {
         let rollouts = transcript
             .ancestors()
