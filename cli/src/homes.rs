@@ -2,18 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use paddock_engines::{Engine, Env, Home, HookLine, Reader, Root, Time, engines};
 
 use crate::config::Config;
 use crate::folders::{Folders, real_path};
+use crate::panes::relays::unless_key;
 use crate::store::{KnownHome, StateStore};
 
 /// The engine that the user named.
 pub fn engine_named(name: &str) -> Result<&'static dyn Engine> {
     let names = || engines().iter().map(|engine| engine.name()).collect::<Vec<_>>().join(", ");
     paddock_engines::engine(name)
-        .with_context(|| format!("no engine is called \"{name}\": choose from {}", names()))
+        .with_context(|| format!("no engine is called \"{}\": choose from {}", unless_key(name), names()))
 }
 
 /// Remembers the homes of this environment and of the config, and returns all that are known.
@@ -22,15 +23,8 @@ pub fn discover(folders: &Folders, env: &Env, state: &StateStore) -> Result<Vec<
     for engine in engines() {
         state.remember_home(*engine, &engine.home(env), now)?;
     }
-    for (name, listed) in Config::load(&folders.config_file)?.homes {
-        let in_config = || format!("cannot use {}", folders.config_file.display());
-        let engine = engine_named(&name).with_context(in_config)?;
-        for folder in listed {
-            if folder.is_relative() && !folder.starts_with("~") {
-                bail!("{}: the home {} must start with / or ~", in_config(), folder.display());
-            }
-            state.remember_home(engine, &engine.home_at(&env.resolve(&folder), env), now)?;
-        }
+    for (engine, folder) in Config::load(&folders.config_file)?.homes {
+        state.remember_home(engine, &engine.home_at(&folder, env), now)?;
     }
     state.homes()
 }
