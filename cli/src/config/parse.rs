@@ -102,7 +102,8 @@ impl Names<'_> {
             (true, false) => Ok(OnLimit::Relay(text)),
             (false, true) => Ok(OnLimit::Profile(text)),
             (true, true) => Err(entry.fault(format!(
-                "a relay and a profile are both called \"{text}\": write \"relay:{text}\" or \"profile:{text}\""
+                "a relay and a profile are both called \"{text}\": \
+                 write \"relay:{text}\" or \"profile:{text}\""
             ))),
             (false, false) => {
                 let known = ["off", "wait"].iter().chain(&self.relays).chain(&self.profiles);
@@ -218,4 +219,54 @@ fn fallback(
         );
     }
     Ok(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Config {
+        config(text, &Env::at(Path::new("/home/me"))).unwrap()
+    }
+
+    #[test]
+    fn engines_and_modes_are_named_in_any_case() {
+        let name = engines()[0].name();
+        let loud = name.to_uppercase();
+        let config = parse(&format!("engine = '{loud}'\nmode = 'Plan'\nprofiles.a.engine = '{loud}'"));
+        assert_eq!((config.engine.as_deref(), config.mode), (Some(name), Some(Mode::Plan)));
+        assert_eq!(config.profile("a").unwrap().engine.name(), name);
+    }
+
+    #[test]
+    fn a_launcher_is_split_and_a_leading_tilde_is_the_home() {
+        let config = parse(&format!(
+            "worktrees.folder = '~/trees'\n[profiles.a]\nengine = '{}'\nvia = '~/bin/run \"two words\"'\n\
+             env = {{ DIR = '~/a', PLAIN = 'a~/b', LIMIT = 5 }}",
+            engines()[0].name()
+        ));
+        let profile = config.profile("a").unwrap();
+        assert_eq!(profile.via, ["/home/me/bin/run", "two words"]);
+        assert_eq!(profile.env.values().collect::<Vec<_>>(), ["/home/me/a", "5", "a~/b"]);
+        assert_eq!(config.worktrees.folder.as_deref(), Some(Path::new("/home/me/trees")));
+    }
+
+    #[test]
+    fn on_limit_is_a_word_or_the_name_of_a_relay_or_profile() {
+        let (relay, engine) = ("{ url = 'https://a.example', key_env = 'K' }", engines()[0].name());
+        let rest = format!(
+            "relays = {{ r = {relay}, both = {relay} }}\n\
+             profiles.p.engine = '{engine}'\nprofiles.both.engine = '{engine}'"
+        );
+        for (text, expected) in [
+            ("off", OnLimit::Off),
+            ("Wait", OnLimit::Wait),
+            ("r", OnLimit::Relay("r".into())),
+            ("p", OnLimit::Profile("p".into())),
+            ("relay:both", OnLimit::Relay("both".into())),
+            ("profile:both", OnLimit::Profile("both".into())),
+        ] {
+            assert_eq!(parse(&format!("on_limit = '{text}'\n{rest}")).on_limit, Some(expected));
+        }
+    }
 }

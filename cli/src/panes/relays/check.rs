@@ -38,8 +38,8 @@ impl Relay {
             (list.join().expect("a request does not panic"), post)
         });
         let Some(fault) = fault(&list, &post) else { return Ok(()) };
-        let message = format!("relay \"{}\" does not work at {endpoint}: {fault}", self.name);
-        Err(anyhow!(without(key, message)))
+        Err(anyhow!(without(key, fault))
+            .context(format!("relay \"{}\" does not work at {endpoint}", self.name)))
     }
 
     fn agent(&self, api: Api) -> Agent {
