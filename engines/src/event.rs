@@ -301,12 +301,15 @@ words! {
 /// A failed request.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Failure {
-    /// The vendor's message, which for a usage limit says when it resets.
+    /// The vendor's message.
     pub reason: String,
     /// Whether it is a rate or usage limit.
     pub limit: bool,
     /// Whether the agent is trying again.
     pub retrying: bool,
+    /// When the limit is over, if the vendor says.
+    #[serde(default)]
+    pub resets_at: Option<Time>,
 }
 
 /// A running agent's new state.

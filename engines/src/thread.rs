@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::limit::Marks;
 use crate::read::Sink;
 use crate::text::masked;
 use crate::{Body, Event, Failure, Key, Outcome, Prose, Session, Time, Tokens, ToolCall, ToolResult};
@@ -164,8 +165,10 @@ impl Thread {
         }
     }
 
-    pub fn error(&mut self, out: &mut Sink, key: Key, reason: &str, limit: bool) -> Event {
-        let body = Body::Error(Failure { reason: one_line(reason, REASON_LENGTH), limit, retrying: false });
+    pub fn error(&mut self, out: &mut Sink, key: Key, reason: &str, marks: Marks) -> Event {
+        let Marks { limit, resets_at } = marks.with_wording(reason, self.now);
+        let reason = one_line(reason, REASON_LENGTH);
+        let body = Body::Error(Failure { reason, limit, retrying: false, resets_at });
         let event = Event { at: self.now, key: key.child("error"), turn: self.open_turn(), body };
         self.push(out, event.clone());
         event

@@ -62,6 +62,26 @@ fn an_api_error_fails_the_turn_and_is_neither_answer_nor_model() {
 }
 
 #[test]
+fn a_limit_resets_when_its_quota_says_and_else_when_its_message_does() {
+    let limit = |error: &str, text: &str, quota: Value| {
+        let refusal = with(with(reply(2, "m", 0, text), "isApiErrorMessage", true), "error", error);
+        let history = read(&[user(1, "Go"), with(refusal, "quotaLimits", quota)]);
+        history.events().find_map(|event| match &event.body {
+            Body::Error(error) if error.limit => Some(error.resets_at?.to_string()),
+            _ => None,
+        })
+    };
+    let plan = "You've hit your session limit · resets 3pm (Europe/Paris)";
+    let quota = json!({"status": "rejected", "resetsAt": 1_798_812_000, "rateLimitType": "five_hour"});
+    assert_eq!(limit("rate_limit", plan, quota).unwrap(), "2027-01-01T14:00:00.000Z");
+    assert_eq!(limit("rate_limit", plan, Value::Null).unwrap(), "2027-01-01T14:01:00.000Z");
+    let account = "API Error: 400 You have reached your specified API usage limits. \
+                   You will regain access on 2027-02-01 at 00:00 UTC.";
+    assert_eq!(limit("unknown", account, Value::Null).unwrap(), "2027-02-01T00:01:00.000Z");
+    assert_eq!(limit("unknown", "API Error: 500 Try again in 5s", Value::Null), None);
+}
+
+#[test]
 fn the_directory_is_the_first_records_and_not_the_folders_name() {
     let history = read(&[user(1, "Go"), with(reply(2, "m", 1, "Gone."), "cwd", "/my_app/src")]);
     assert_eq!(history.conversation("s").session.cwd.as_deref(), Some("/my_app"));

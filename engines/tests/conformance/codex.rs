@@ -3,7 +3,7 @@
 use std::fs;
 
 use paddock_engines::Outcome::{Completed, Interrupted};
-use paddock_engines::{Body, Tokens, ToolKind};
+use paddock_engines::{Body, Time, Tokens, ToolKind};
 use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, Scratch, write};
@@ -210,4 +210,31 @@ fn input_loses_its_cached_part_and_output_keeps_its_reasoning() {
         let history = read(&[&[vec![meta(json!({"id": "s"}))], records].concat()]);
         assert_eq!(history.tokens(), Tokens { input: 500, cache_read: 500, cache_write: 0, output: 200 });
     }
+}
+
+#[test]
+fn a_limit_resets_with_the_last_allowance_that_its_own_task_found_spent() {
+    let allowances = |weekly: f64| {
+        let limits = json!({
+            "primary": {"used_percent": 100.0, "window_minutes": 300, "resets_at": 1_798_770_000},
+            "secondary": {"used_percent": weekly, "window_minutes": 10_080, "resets_at": 1_799_000_000},
+        });
+        record("event_msg", json!({"type": "token_count", "info": null, "rate_limits": limits}))
+    };
+    let refused = |news: Value| {
+        let message = "You’ve hit your usage limit. Try again later.";
+        let error = json!({"message": message, "codex_error_info": "usage_limit_exceeded"});
+        let end = record("event_msg", json!({"type": "task_complete", "error": error}));
+        [event("task_started"), said("UserMessage", "Go"), news, end]
+    };
+    let tasks = [allowances(40.0), allowances(100.0), event("warning")].map(refused).concat();
+    let history = read(&[&[&[meta(json!({"id": "s"}))], &tasks[..]].concat()]);
+    let resets = history.events().filter_map(|event| match &event.body {
+        Body::Error(error) if error.limit => Some(error.resets_at),
+        _ => None,
+    });
+    assert_eq!(
+        resets.collect::<Vec<_>>(),
+        [Some(Time(1_798_770_000_000)), Some(Time(1_799_000_000_000)), None]
+    );
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use paddock_engines::Outcome::{Completed, Interrupted};
-use paddock_engines::{Body, ReadError, Skipped, Tokens};
+use paddock_engines::{Body, ReadError, Skipped, Time, Tokens};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use rusqlite::Connection;
@@ -229,4 +229,30 @@ fn the_log_stands_for_the_database_and_shared_memory_for_nothing() {
         |name| scratch.engine.transcripts().open(&scratch.home, &scratch.home.data.with_file_name(name));
     assert_eq!(open("opencode.db-wal").unwrap().path(), scratch.home.data);
     assert!(open("opencode.db-shm").is_none() && open("auth.json").is_none());
+}
+
+#[test]
+fn a_limit_resets_when_the_providers_header_or_body_says() {
+    let limit = |data| {
+        let database = begun();
+        database.prompt("s", 20, "Two");
+        let error = json!({"name": "APIError", "data": data});
+        let refusal =
+            json!({"role": "assistant", "parentID": "s-20", "time": {"completed": 1000}, "error": error});
+        database.message("s", 21, refusal, &[]);
+        let history = database.scratch.read();
+        history.events().find_map(|event| match &event.body {
+            Body::Error(error) => Some((error.limit, error.resets_at)),
+            _ => None,
+        })
+    };
+    let headers = json!({"content-type": "application/json", "retry-after": "7200"});
+    let message = "You have reached your specified API usage limits.";
+    let by_header = json!({"message": message, "statusCode": 400, "responseHeaders": headers});
+    assert_eq!(limit(by_header), Some((true, Some(Time(7_201_000)))));
+    let body = r#"{"error":{"type":"usage_limit_reached","resets_at":1798957809}}"#;
+    let by_body = json!({"message": "Refused", "statusCode": 429, "responseBody": body});
+    assert_eq!(limit(by_body), Some((true, Some(Time(1_798_957_809_000)))));
+    let outage = json!({"message": "Overloaded", "statusCode": 503, "responseHeaders": headers});
+    assert_eq!(limit(outage), Some((false, None)));
 }

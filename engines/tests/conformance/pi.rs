@@ -1,7 +1,7 @@
 //! Pi's quirks.
 
-use paddock_engines::Outcome::Completed;
-use paddock_engines::{Body, Tokens};
+use paddock_engines::Outcome::{Completed, Failed};
+use paddock_engines::{Body, Time, Tokens};
 use serde_json::{Value, json};
 
 use crate::fixture::Scratch;
@@ -42,6 +42,22 @@ fn a_retry_that_succeeds_completes_the_turn() {
         history
             .events()
             .any(|event| matches!(&event.body, Body::Error(error) if error.limit && error.retrying))
+    );
+}
+
+#[test]
+fn a_limit_with_no_status_is_known_by_its_wording() {
+    let scratch = Scratch::new("pi");
+    let reason = "You have hit your ChatGPT usage limit (plus plan). Try again in ~12 min.";
+    let error = message(3, json!({"role": "assistant", "stopReason": "error", "errorMessage": reason}));
+    scratch.record("1_s.jsonl", &[header("s", 1, None), user(2, "Go"), error]);
+    let history = read_with_restarts(&scratch);
+    history.assert_turns("s", &[("Go", Some(Failed), None)]);
+    let reset = Some(Time(3 + 13 * 60_000));
+    assert!(
+        history.events().any(
+            |event| matches!(&event.body, Body::Error(error) if error.limit && error.resets_at == reset)
+        )
     );
 }
 

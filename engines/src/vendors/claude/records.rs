@@ -58,6 +58,7 @@ pub(super) struct Record<'a> {
     pub tool_use_result: Option<&'a RawValue>,
     pub compact_metadata: Option<CompactMetadata<'a>>,
     pub error: Option<&'a RawValue>,
+    pub quota_limits: Option<&'a RawValue>,
     pub ai_title: Option<Text<'a>>,
     pub custom_title: Option<Text<'a>>,
     #[serde(default)]
@@ -127,6 +128,14 @@ pub(super) struct Attachment<'a> {
 #[derive(Deserialize)]
 pub(super) struct CompactMetadata<'a> {
     pub trigger: Option<&'a str>,
+}
+
+/// On a refusal by a plan's limit. With a key for its login, Claude records no time of reset.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Quota<'a> {
+    pub status: &'a str,
+    pub resets_at: f64,
 }
 
 /// The `toolUseResult` of an edit.

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::records::{Block, Counts, EditResult, Message, NOISE, Origin, Record, USED};
+use super::records::{Block, Counts, EditResult, Message, NOISE, Origin, Quota, Record, USED};
+use crate::limit::{self, Marks};
 use crate::read::jsonl::{LineParser, misfit};
 use crate::read::{Sink, Skip};
 use crate::thread::Thread;
@@ -170,9 +171,13 @@ impl Parser {
     fn assistant(&mut self, record: &Record, message: &Message, key: Key, out: &mut Sink) {
         if record.is_api_error_message {
             self.take_command(out);
-            let limit = json::parse::<&str>(record.error) == Some("rate_limit");
+            let quota = json::parse::<Quota>(record.quota_limits).filter(|quota| quota.status == "rejected");
+            let marks = Marks {
+                limit: json::parse::<&str>(record.error) == Some("rate_limit"),
+                resets_at: quota.and_then(|quota| limit::from_epoch(quota.resets_at)),
+            };
             self.thread.reopen();
-            self.thread.error(out, key, &message.content.text(|block| block.text.as_deref()), limit);
+            self.thread.error(out, key, &message.content.text(|block| block.text.as_deref()), marks);
             return self.thread.end(out, Outcome::Failed);
         }
         if message.model.as_deref() == Some("<synthetic>") {

@@ -6,8 +6,8 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::Time;
 use crate::json::{Content, Text, TextBlock};
+use crate::{Time, limit};
 
 /// Types that the parser reads.
 pub(super) const USED: &[&str] = &[
@@ -62,6 +62,7 @@ pub(super) struct Payload<'a> {
     pub response_id: Option<&'a str>,
     pub usage: Option<Counts>,
     pub info: Option<Totals>,
+    pub rate_limits: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -110,6 +111,30 @@ pub(super) struct FileChange<'a> {
 pub(super) struct TaskError<'a> {
     pub message: Text<'a>,
     pub codex_error_info: Option<&'a RawValue>,
+}
+
+/// A plan's allowances: one of some hours, and one of a week.
+#[derive(Deserialize)]
+pub(super) struct RateLimits {
+    primary: Option<Window>,
+    secondary: Option<Window>,
+}
+
+#[derive(Deserialize)]
+struct Window {
+    used_percent: f64,
+    resets_at: Option<f64>,
+}
+
+impl RateLimits {
+    /// When every allowance that is used up has been reset.
+    pub fn spent_until(self) -> Option<Time> {
+        let spent = [self.primary, self.secondary]
+            .into_iter()
+            .flatten()
+            .filter(|window| window.used_percent >= 100.0);
+        spent.filter_map(|window| limit::from_epoch(window.resets_at?)).max()
+    }
 }
 
 /// `input_tokens` includes both kinds of cached input, and `output_tokens` includes reasoning.

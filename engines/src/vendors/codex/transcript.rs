@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::calls::Calls;
-use super::records::{Item, NOISE, Payload, Record, Spawn, Spawned, TaskError, USED};
+use super::records::{Item, NOISE, Payload, RateLimits, Record, Spawn, Spawned, TaskError, USED};
 use super::usage::Meter;
+use crate::limit::Marks;
 use crate::read::jsonl::{LineParser, misfit};
 use crate::read::{Sink, Skip};
 use crate::thread::Thread;
@@ -43,6 +44,9 @@ pub(super) struct Parser {
     ended: Option<Outcome>,
     /// Numbers the records that have no id.
     count: u64,
+    /// This task's latest `rate_limits`, which is exact where the error's own message is in local time.
+    #[serde(default)]
+    spent_until: Option<Time>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -137,10 +141,11 @@ impl Parser {
     fn event(&mut self, payload: &Payload, key: Key, out: &mut Sink) {
         match payload.r#type.unwrap_or_default() {
             "item_completed" => payload.item.iter().for_each(|item| self.item(item, key, out)),
-            "task_started" => (self.task, self.ended) = (Task::Unprompted, None),
+            "task_started" => (self.task, self.ended, self.spent_until) = (Task::Unprompted, None, None),
             "task_complete" => self.complete(payload, key, out),
             "turn_aborted" => (self.task, self.ended) = (Task::None, Some(Outcome::Interrupted)),
             "token_count" => {
+                self.spent_until = json::parse(payload.rate_limits).and_then(RateLimits::spent_until);
                 payload
                     .info
                     .iter()
@@ -215,7 +220,12 @@ impl Parser {
         (self.task, self.ended) = (Task::None, Some(Outcome::Completed));
         if let Some(error) = json::parse::<TaskError>(payload.error) {
             let info = error.codex_error_info.map_or("", RawValue::get);
-            self.thread.error(out, key, &error.message, info.contains("429") || info.contains("usage_limit"));
+            let is_plans = info.contains("usage_limit");
+            let marks = Marks {
+                limit: is_plans || info.contains("429"),
+                resets_at: self.spent_until.filter(|_| is_plans),
+            };
+            self.thread.error(out, key, &error.message, marks);
             self.ended = Some(Outcome::Failed);
         }
     }

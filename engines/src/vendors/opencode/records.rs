@@ -4,7 +4,8 @@ use rusqlite::{Connection, OptionalExtension, Result, Row, params};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::json::Text;
+use crate::json::{self, Text};
+use crate::limit::{self, Marks};
 use crate::{Key, Source, Time};
 
 /// The messages read at once, which bounds memory.
@@ -75,11 +76,30 @@ pub(super) struct Error<'a> {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub(super) struct ErrorData<'a> {
-    #[serde(borrow)]
     pub message: Option<Text<'a>>,
-    pub status_code: Option<u32>,
+    status_code: Option<u32>,
+    response_headers: Option<&'a RawValue>,
+    response_body: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Headers<'a> {
+    #[serde(rename = "retry-after")]
+    retry_after: &'a str,
+}
+
+impl ErrorData<'_> {
+    /// What the provider's response, which came `at` that time, says of a limit.
+    pub fn marks(&self, at: Time) -> Marks {
+        let headers = json::parse::<Headers>(self.response_headers);
+        let resets_at = headers.and_then(|headers| limit::retry_after(headers.retry_after, at));
+        Marks {
+            limit: self.status_code == Some(429),
+            resets_at: resets_at.or_else(|| limit::reset_in(&json::text_of(self.response_body), at)),
+        }
+    }
 }
 
 #[derive(Deserialize)]

@@ -232,7 +232,8 @@ impl Parser {
             (Some(error), _) if error.name != "MessageAbortedError" => {
                 let data = error.data.as_ref();
                 let reason = data.and_then(|data| data.message.as_deref()).unwrap_or(error.name);
-                self.thread.error(out, key, reason, data.is_some_and(|data| data.status_code == Some(429)));
+                let marks = data.map(|data| data.marks(self.thread.now())).unwrap_or_default();
+                self.thread.error(out, key, reason, marks);
                 self.thread.end(out, Outcome::Failed);
             }
             // Esc during a retry leaves neither an error nor a finish.

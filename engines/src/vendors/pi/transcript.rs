@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::json::{self, Content, Text};
+use crate::limit::Marks;
 use crate::read::jsonl::{LineParser, misfit};
 use crate::read::{Sink, Skip};
 use crate::thread::Thread;
@@ -159,7 +160,8 @@ impl Parser {
             Some("aborted") => self.thread.end(out, Outcome::Interrupted),
             Some("error") => {
                 let reason = message.error_message.as_deref().unwrap_or_default();
-                self.error = Some(self.thread.error(out, key, reason, reason.starts_with("429")));
+                let marks = Marks { limit: reason.starts_with("429"), resets_at: None };
+                self.error = Some(self.thread.error(out, key, reason, marks));
                 self.thread.end(out, Outcome::Failed);
             }
             _ => {}
