@@ -2,6 +2,7 @@
 
 mod dialect;
 mod ledger;
+mod limit;
 mod request;
 mod script;
 
@@ -37,6 +38,7 @@ under any path prefix, so it also stands in for a relay. The newest prompt scrip
   [[wait 5]]               hold the next reply back for 5 seconds
   [[stall 5]]              send the next reply's text, then wait 5 seconds before ending it
   [[fail 400]]             answer with that HTTP status
+  [[limit 60]]             answer that a usage limit is reached, and resets in 60 seconds
   [[say TEXT]]             the final answer (default: "Done.")
 
 Inside a `call`, write a nested script (a sub-agent's prompt) as <<run echo hi>>.
@@ -91,6 +93,11 @@ async fn answer(ledger: &Ledger, head: &Parts, body: &[u8]) -> Result<Response> 
     if let Some(status) = reply.failure {
         ledger.note(head, json!({"model": request.model, "status": status}))?;
         return Ok(failure(StatusCode::from_u16(status)?, "scripted failure"));
+    }
+    if let Some(resets_in) = reply.limit {
+        let refusal = limit::reached(dialect, resets_in)?;
+        ledger.note(head, json!({"model": request.model, "status": refusal.status().as_u16()}))?;
+        return Ok(refusal);
     }
 
     let bill = ledger.next_bill();

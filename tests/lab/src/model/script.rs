@@ -12,7 +12,8 @@ use super::request::{Message, Request, Tool, items};
 
 /// A step ends at the last bracket of a run, so that its argument may end in a JSON array.
 static STEP: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s)\[\[(run|call|think|wait|stall|fail|say) (.*?\]*)\]\]").expect("the pattern is valid")
+    Regex::new(r"(?s)\[\[(run|call|think|wait|stall|fail|limit|say) (.*?\]*)\]\]")
+        .expect("the pattern is valid")
 });
 
 const SHELL_TOOLS: [&str; 9] = [
@@ -36,6 +37,8 @@ pub struct Reply {
     pub wait: Duration,
     pub stall: Duration,
     pub failure: Option<u16>,
+    /// A usage limit refuses the request, and resets after this long.
+    pub limit: Option<Duration>,
 }
 
 pub struct Call {
@@ -77,6 +80,8 @@ pub fn next_reply(request: &Request) -> Result<Reply> {
             "wait" => reply.wait = seconds().with_context(mistake)?,
             "stall" => reply.stall = seconds().with_context(mistake)?,
             "fail" => reply.failure = Some(argument.trim().parse().with_context(mistake)?),
+            "limit" if is_prompted_since_script(&request.messages) => return Ok(Reply::saying("Done.")),
+            "limit" => reply.limit = Some(seconds().with_context(mistake)?),
             _ => reply.text = argument.to_owned(),
         }
     }
@@ -118,6 +123,13 @@ fn newest_script(messages: &[Message]) -> (Vec<(&str, &str)>, usize) {
         }
     }
     (Vec::new(), 0)
+}
+
+/// A refused prompt has no reply to part it from the next. What agents inject after a prompt is in tags.
+fn is_prompted_since_script(messages: &[Message]) -> bool {
+    let texts = messages.iter().filter(|message| message.role == "user").flat_map(|message| &message.texts);
+    let mut since = texts.rev().take_while(|text| !STEP.is_match(text));
+    since.any(|text| text.trim_start().starts_with(|first| first != '<'))
 }
 
 /// The last part that has steps: some agents join an unanswered prompt and the next into one message.
@@ -201,6 +213,16 @@ mod tests {
     fn the_later_of_two_joined_prompts_is_played() {
         let reply = reply_to(&[user(json!([{"text": "[[fail 400]]"}, {"text": "[[say New.]]"}]))]).unwrap();
         assert_eq!((&*reply.text, reply.failure), ("New.", None));
+    }
+
+    #[test]
+    fn a_limit_holds_until_the_next_prompt() {
+        let limit_after = |text: &str| reply_to(&[user("[[limit 60]]"), user(text)]).unwrap().limit;
+        assert_eq!(
+            limit_after("<system-reminder>Be brief.</system-reminder>"),
+            Some(Duration::from_secs(60))
+        );
+        assert_eq!(limit_after("Continue"), None);
     }
 
     #[test]
