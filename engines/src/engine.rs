@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::event::words;
-use crate::{Env, Home, Hooks, Program, Sighting, Signs, Time, Transcripts, vendors};
+use crate::{Env, Home, Hooks, Launcher, Program, Sighting, Signs, Time, Transcripts, vendors};
 
 /// Everything that is particular to one vendor's CLI.
 pub trait Engine: Sync {
@@ -39,6 +39,9 @@ pub trait Engine: Sync {
 
     /// How to know its processes.
     fn program(&self) -> &'static Program;
+
+    /// How to start it.
+    fn launcher(&self) -> &'static Launcher;
 
     /// How to read its screen.
     fn signs(&self) -> &'static Signs;

@@ -29,8 +29,40 @@ impl Env {
 
     /// The same, with one more variable.
     pub fn with(mut self, name: &str, value: impl Into<OsString>) -> Env {
-        self.variables.insert(name.into(), value.into());
+        self.set(name, value);
         self
+    }
+
+    /// The same, in another directory.
+    pub fn within(self, cwd: &Path) -> Env {
+        Env { cwd: cwd.to_owned(), ..self }
+    }
+
+    /// Sets a variable.
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.variables.insert(name.into(), value.into());
+    }
+
+    /// Removes the variables with these names. A final `*` matches any ending.
+    pub fn remove(&mut self, names: &[&str]) {
+        self.variables.retain(|name, _| !is_among(name, names));
+    }
+
+    /// Makes the variables with these names as they are in `other`. A final `*` matches any ending.
+    pub fn copy(&mut self, names: &[&str], other: &Env) {
+        self.remove(names);
+        let named = other.variables.iter().filter(|(name, _)| is_among(name, names));
+        self.variables.extend(named.map(|(name, value)| (name.clone(), value.clone())));
+    }
+
+    /// Every variable, for a process that is to have them.
+    pub fn variables(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
+        self.variables.iter()
+    }
+
+    /// A variable's value, if it is text.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.get(name)?.to_str()
     }
 
     /// A variable's value. An empty one counts as unset.
@@ -54,6 +86,13 @@ impl Env {
             path.strip_prefix("~").map_or_else(|_| self.cwd.join(path), |rest| self.user_home().join(rest));
         path.components().collect()
     }
+}
+
+fn is_among(name: &OsStr, names: &[&str]) -> bool {
+    names.iter().any(|listed| match listed.strip_suffix('*') {
+        Some(start) => name.as_encoded_bytes().starts_with(start.as_bytes()),
+        None => name == *listed,
+    })
 }
 
 /// One installation of an engine. A user can have several of one engine.

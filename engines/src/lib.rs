@@ -35,7 +35,8 @@
 //! ```
 //!
 //! For an agent that is running, an engine also supplies [`Hooks`] to install, the [`Program`] by
-//! which to know its processes, and the [`Signs`] by which to read its screen.
+//! which to know its processes, and the [`Signs`] by which to read its screen. To start one, it turns a
+//! [`Request`] into a [`LaunchPlan`].
 
 #![deny(missing_docs)]
 
@@ -46,6 +47,8 @@ mod home;
 mod install;
 mod json;
 mod key;
+mod launch;
+mod limit;
 mod program;
 mod read;
 mod screen;
@@ -65,9 +68,13 @@ pub use event::{
 pub use home::{Env, Home};
 pub use install::{Change, Heard, Hooks, InstallError, Obstacle, Receipt, Setup};
 pub use key::Key;
+pub use launch::{
+    Api, KEY_VARIABLE, LaunchPlan, Launcher, Mode, Recalled, Relaying, Request, Resumed, Route,
+    is_login_variable,
+};
 pub use program::{Program, Role};
 pub use read::{Batch, ReadError, Reader, Root, Run, Skipped, Source, Tail, Transcripts};
-pub use screen::{Screen, Signs};
+pub use screen::{Choice, Dialog, Keys, Move, Screen, Signs};
 pub use signal::{HookLine, Sighting, Signal};
-pub use text::one_line;
+pub use text::{could_hold_key, one_line};
 pub use time::Time;

@@ -19,6 +19,8 @@ pub struct Program {
     pub(crate) scripts: &'static [&'static str],
     /// Flags that take the next argument.
     pub(crate) valued: &'static [&'static str],
+    /// Flags that take every argument up to the next flag.
+    pub(crate) variadic: &'static [&'static str],
     pub(crate) headless: &'static [&'static str],
     pub(crate) servers: &'static [&'static str],
     /// Neither agent nor server.
@@ -27,6 +29,10 @@ pub struct Program {
     pub(crate) resume: &'static [&'static str],
     /// Makes a resumed session a new one.
     pub(crate) fork: &'static [&'static str],
+    /// The other ways to choose a session.
+    pub(crate) pickers: &'static [&'static str],
+    /// Other flags that concern one start only, such as a first prompt.
+    pub(crate) once: &'static [&'static str],
     /// Followed by the directory to work in, to which the process itself does not move.
     pub(crate) directory: &'static [&'static str],
 }
@@ -71,15 +77,47 @@ impl Program {
 
     /// The directory that it was told to work in, if that is not the process's own.
     pub fn directory<'a>(&self, args: &'a [String]) -> Option<&'a str> {
-        let args = options(self.own_args(args)?);
-        args.iter().enumerate().find_map(|(index, arg)| match arg.split_once('=') {
-            Some((flag, folder)) if self.directory.contains(&flag) => Some(folder),
-            _ if self.directory.contains(&arg.as_str()) => args.get(index + 1).map(String::as_str),
-            _ => None,
+        values(self.own_args(args)?, self.directory).next()
+    }
+
+    /// Of an agent's own arguments, those that should hold whenever it is started again:
+    /// all but its prompt, and its choice of session and directory.
+    pub fn lasting(&self, args: &[String]) -> Vec<String> {
+        let passing = [self.resume, self.fork, self.pickers, self.once, self.directory].concat();
+        let groups = self.groups(options(args)).filter(|group| group[0].starts_with('-'));
+        groups.filter(|group| !passing.contains(&name(&group[0]))).flatten().cloned().collect()
+    }
+
+    /// Whether an agent's own arguments say which session to open.
+    pub(crate) fn chooses_session(&self, args: &[String]) -> bool {
+        let choosers = [self.resume, self.fork, self.pickers].concat();
+        self.words(args).iter().any(|word| choosers.contains(word))
+    }
+
+    /// An agent's own arguments, less these flags and their values.
+    pub(crate) fn without(&self, args: &[String], flags: &[&str]) -> Vec<String> {
+        let kept = self.groups(options(args)).filter(|group| !flags.contains(&name(&group[0])));
+        kept.flatten().chain(&args[options(args).len()..]).cloned().collect()
+    }
+
+    /// Each flag with its values, and each operand alone.
+    fn groups<'a>(&self, mut args: &'a [String]) -> impl Iterator<Item = &'a [String]> {
+        std::iter::from_fn(move || {
+            let (first, rest) = args.split_first()?;
+            // No flag holds a space, but a value that starts with a dash can.
+            let is_value = |arg: &&String| !arg.starts_with('-') || name(arg).contains(char::is_whitespace);
+            let most = match self.variadic.contains(&&**first) {
+                true => rest.len(),
+                false => self.valued.contains(&&**first).into(),
+            };
+            let group;
+            (group, args) = args.split_at(1 + rest.iter().take(most).take_while(is_value).count());
+            Some(group)
         })
     }
 
-    fn own_args<'a>(&self, args: &'a [String]) -> Option<&'a [String]> {
+    /// The arguments after the program, or after its interpreter and script. `None` if it is another program.
+    pub fn own_args<'a>(&self, args: &'a [String]) -> Option<&'a [String]> {
         let (program, rest) = args.split_first()?;
         let program = program.rsplit('/').next()?.trim_start_matches('.').trim_end_matches(".exe");
         if program == self.name {
@@ -93,19 +131,29 @@ impl Program {
     /// The flags and the subcommand.
     fn words<'a>(&self, args: &'a [String]) -> Vec<&'a str> {
         let args = options(args);
-        let flags = args.iter().filter(|arg| arg.starts_with('-')).filter_map(|flag| flag.split('=').next());
+        let flags = args.iter().filter(|arg| arg.starts_with('-')).map(|flag| name(flag));
         flags.chain(self.first_operand(args)).collect()
     }
 
     fn first_operand<'a>(&self, args: &'a [String]) -> Option<&'a str> {
-        let is_value = |index: usize| index > 0 && self.valued.contains(&args[index - 1].as_str());
-        (0..args.len())
-            .find(|&index| !args[index].starts_with('-') && !is_value(index))
-            .map(|index| &*args[index])
+        self.groups(args).map(|group| &*group[0]).find(|first| !first.starts_with('-'))
     }
 }
 
 /// The arguments before any `--`. Those after it are a prompt, whatever they look like.
 fn options(args: &[String]) -> &[String] {
     args.split(|arg| arg == "--").next().unwrap_or_default()
+}
+
+/// A flag without its `=value`.
+fn name(arg: &str) -> &str {
+    arg.split_once('=').filter(|_| arg.starts_with('-')).map_or(arg, |(flag, _)| flag)
+}
+
+/// The values given to any of `flags`, in order.
+pub(crate) fn values<'a>(args: &'a [String], flags: &[&str]) -> impl Iterator<Item = &'a str> {
+    let args = options(args);
+    args.iter().enumerate().filter(|(_, arg)| flags.contains(&name(arg))).filter_map(|(index, arg)| {
+        arg.split_once('=').map(|(_, value)| value).or(args.get(index + 1).map(String::as_str))
+    })
 }

@@ -40,6 +40,8 @@ pub enum Signal {
     },
     /// The session was closed. Only the process says whether the agent has exited.
     Closed,
+    /// The user told the agent to quit, and it was not a signal that did.
+    Quit,
 }
 
 /// What a look at an agent's screen or status file shows.

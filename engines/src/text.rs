@@ -32,6 +32,17 @@ pub(crate) fn masked(text: &str) -> Cow<'_, str> {
     SECRETS.replace_all(text.trim(), "[masked]")
 }
 
+/// Whether a command line has a token's shape in it, or gives a value to something named like a key.
+pub fn could_hold_key(args: &[String]) -> bool {
+    static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+        let name = r"(?i)(?:api[-_]?key|token|secret|password|authorization)";
+        Regex::new(&format!(r#"{name}(?:"?\s*[=:]\s*"?|\x00)[^\s"{{$\x00-]|://[^/\s]*@|\?\w*key="#))
+            .expect("the pattern is valid")
+    });
+    let line = args.join("\0");
+    SECRETS.is_match(&line) || NAMED.is_match(&line)
+}
+
 /// The start of `text` as one masked line of at most `limit` characters.
 pub fn one_line(text: &str, limit: usize) -> String {
     // Masking comes first: a token cut short would no longer have its shape.
@@ -78,6 +89,18 @@ mod tests {
         let pem = "-----BEGIN RSA PRIVATE KEY-----\nMIIE+/a=\n-----END RSA PRIVATE KEY-----";
         assert_eq!(masked(&format!("a {pem} b")), "a [masked] b");
         assert_eq!(masked("the task-list-with-a-very-long-name"), "the task-list-with-a-very-long-name");
+    }
+
+    #[test]
+    fn arguments_that_could_hold_a_key_are_told_from_those_that_only_name_one() {
+        let holds = |line: &str| could_hold_key(&shlex::split(line).unwrap());
+        for line in ["--api-key abc", "--api-key=abc", r#"--settings '{"env":{"AUTH_TOKEN": "abc"}}'"#] {
+            assert!(holds(line), "{line}");
+        }
+        assert!(holds("-c bearer_token=abc") && holds("-c base_url=https://me:abc@host/v1"));
+        for line in ["-c env_key=MY_KEY", r#"--settings '{"AUTH_TOKEN":""}'"#, "--max-tokens 5 --model x"] {
+            assert!(!holds(line), "{line}");
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 // Installed by Paddock; `paddock hooks uninstall` removes it.
 // It appends one short line to Paddock's hook log when a turn starts, asks or ends. It records no text.
-import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs"
+import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readdirSync, rmSync } from "node:fs"
 
 const STATE = "{{state}}"
 const CONFIG = "{{config}}"
@@ -95,6 +95,16 @@ function heard(type, about) {
   }
 }
 
+/** OpenCode shuts down in the same way when its terminal is taken from it. */
+function hasTerminal() {
+  try {
+    closeSync(openSync("/dev/tty", "r"))
+    return true
+  } catch {
+    return false
+  }
+}
+
 export const Paddock = async () => {
   log("loaded")
   return {
@@ -106,6 +116,6 @@ export const Paddock = async () => {
         // An event of an unexpected shape says nothing of the state.
       }
     },
-    dispose: async () => log("dispose", undefined, { is: "closed" }),
+    dispose: async () => log("dispose", undefined, { is: hasTerminal() ? "quit" : "closed" }),
   }
 }

@@ -15,7 +15,8 @@ const SIGNALS = {
   session_before_compact: (event) => (event.reason === "manual" ? { is: "busy" } : undefined),
   session_compact: (event) => (event.reason === "manual" ? { is: "settled" } : undefined),
   session_compact_failed: (event) => (event.reason === "manual" ? { is: "settled" } : undefined),
-  session_shutdown: () => ({ is: "closed" }),
+  // A signal gives the reason "quit" too, but only on a real quit has the terminal been restored by now.
+  session_shutdown: (event) => ({ is: event.reason === "quit" && process.stdin.isRaw === false ? "quit" : "closed" }),
 }
 
 /** The log for the day of `at`. A new day deletes those over 30 days old. @param {string} at */

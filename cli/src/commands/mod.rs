@@ -7,10 +7,12 @@ mod filter;
 pub mod hook;
 mod hooks;
 mod ls;
+mod relay;
 mod sessions;
 mod setup;
 mod show;
 mod usage;
+mod worktree;
 
 use anyhow::{Context as _, Result};
 use clap::{Parser, Subcommand};
@@ -41,6 +43,8 @@ enum Command {
     Sessions(sessions::Args),
     Show(show::Args),
     Usage(usage::Args),
+    Worktree(worktree::Args),
+    Relay(relay::Args),
     Setup(setup::Args),
     Hooks(hooks::Args),
     /// List the engines, with their homes and what each can do
@@ -58,6 +62,8 @@ impl Cli {
             Command::Sessions(args) => sessions::run(&mut context, args),
             Command::Show(args) => show::run(&mut context, args),
             Command::Usage(args) => usage::run(&mut context, args),
+            Command::Worktree(args) => worktree::run(&mut context, args),
+            Command::Relay(args) => relay::run(&mut context, args),
             Command::Setup(args) => setup::run(&mut context, args),
             Command::Hooks(args) => hooks::run(&mut context, args),
             Command::Engines => engines::run(&mut context),

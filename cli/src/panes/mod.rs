@@ -1,5 +1,8 @@
 //! tmux panes: which there are, and what they show.
 
+pub mod relays;
+pub mod worktrees;
+
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 

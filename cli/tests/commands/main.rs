@@ -1,5 +1,6 @@
 //! The built program, run as a user runs it, in a throwaway home with a cleared environment.
 
+mod config;
 mod daemon;
 mod damage;
 mod errors;
@@ -11,6 +12,8 @@ mod idle;
 mod install;
 mod privacy;
 mod records;
+mod relays;
 mod rewrites;
 mod sandbox;
 mod truth;
+mod worktrees;

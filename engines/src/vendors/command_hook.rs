@@ -18,6 +18,7 @@ pub(super) struct Payload<'a> {
     pub agent_id: Option<&'a str>,
     source: Option<&'a str>,
     trigger: Option<&'a str>,
+    pub reason: Option<&'a str>,
     pub notification_type: Option<&'a str>,
     tool_name: Option<&'a str>,
     #[serde(borrow)]

@@ -81,7 +81,8 @@ fn words(lines: &[HookLine]) -> String {
                 needs.to_string()
             }
             Signal::Answered { id } => open.remove(id).then(|| "answered".to_owned())?,
-            Signal::Closed => "closed".to_owned(),
+            // Whether a plugin can tell a quit depends on the terminal that it runs in.
+            Signal::Closed | Signal::Quit => "closed".to_owned(),
         })
     });
     words.collect::<Vec<_>>().join(" ")
@@ -132,7 +133,7 @@ fn recorded_events_give_the_expected_signals_for_top_level_sessions() {
             assert!(!line.headless && !json!(line).to_string().contains("[["), "it holds a prompt: {line:?}");
             match &line.session {
                 Some(session) => assert_eq!(history.conversation(session).session.parent, None),
-                None => assert!(matches!(line.signal, None | Some(Signal::Closed)), "{line:?}"),
+                None => assert!(matches!(line.signal, None | Some(Signal::Closed | Signal::Quit)), "{line:?}"),
             }
         }
     }

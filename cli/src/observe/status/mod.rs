@@ -198,7 +198,7 @@ impl Status {
             }
             Signal::Asked { id, needs } => self.ask(at, id, needs),
             Signal::Answered { id } => self.answer(at, &id),
-            Signal::Closed => {}
+            Signal::Closed | Signal::Quit => {}
         }
     }
 

@@ -180,6 +180,10 @@ impl Engine for Release {
         self.engine.program()
     }
 
+    fn launcher(&self) -> &'static paddock_engines::Launcher {
+        self.engine.launcher()
+    }
+
     fn signs(&self) -> &'static Signs {
         self.engine.signs()
     }

@@ -50,6 +50,7 @@ fn hear(payload: &[u8], env: &Env) -> Heard {
     }
     let mut line = payload.line(|payload| match (payload.hook_event_name, payload.notification_type) {
         ("StopFailure", _) => Some(Signal::TurnEnded { outcome: Outcome::Failed }),
+        ("SessionEnd", _) if payload.reason == Some("prompt_input_exit") => Some(Signal::Quit),
         ("Notification", Some("permission_prompt")) => {
             Some(Signal::Asked { id: None, needs: WaitingFor::Approval })
         }

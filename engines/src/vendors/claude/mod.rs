@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod hooks;
+mod launch;
 mod records;
 mod screen;
 mod status;
@@ -9,7 +10,9 @@ mod transcript;
 use std::path::{Path, PathBuf};
 
 use crate::read::jsonl;
-use crate::{Engine, Env, Feature, Home, Hooks, Program, Reader, Report, Root, Signs, Time, Transcripts};
+use crate::{
+    Engine, Env, Feature, Home, Hooks, Launcher, Program, Reader, Report, Root, Signs, Time, Transcripts,
+};
 
 const NAME: &str = "claude";
 
@@ -17,15 +20,48 @@ static PROGRAM: Program = Program {
     name: NAME,
     scripts: &["claude-code/cli.js", "bin/claude"],
     valued: &[
+        "--agent",
+        "--agents",
+        "--append-system-prompt",
+        "--append-system-prompt-file",
+        "--autocompact",
+        "-d",
+        "--debug",
+        "--debug-file",
+        "--effort",
+        "--fallback-model",
+        "--from-pr",
         "--model",
-        "--permission-mode",
-        "--settings",
-        "--session-id",
-        "--resume",
-        "-r",
         "-n",
         "--name",
-        "--agent",
+        "--permission-mode",
+        "--plugin-dir",
+        "--plugin-url",
+        "--prompt-suggestions",
+        "-r",
+        "--remote-control",
+        "--remote-control-session-name-prefix",
+        "--resume",
+        "--session-id",
+        "--setting-sources",
+        "--settings",
+        "--system-prompt",
+        "--system-prompt-file",
+        "--system-prompt-snapshot",
+        "--teleport",
+        "-w",
+        "--worktree",
+    ],
+    variadic: &[
+        "--add-dir",
+        "--allowedTools",
+        "--allowed-tools",
+        "--betas",
+        "--disallowedTools",
+        "--disallowed-tools",
+        "--file",
+        "--mcp-config",
+        "--tools",
     ],
     headless: &["-p", "--print", "--output-format", "--input-format"],
     servers: &[],
@@ -47,6 +83,8 @@ static PROGRAM: Program = Program {
     ],
     resume: &["--resume", "-r", "--session-id"],
     fork: &["--fork-session"],
+    pickers: &["-c", "--continue", "--from-pr", "--teleport"],
+    once: &["--file", "-n", "--name", "--tmux", "-w", "--worktree"],
     directory: &[],
 };
 
@@ -86,6 +124,10 @@ impl Engine for Claude {
         &PROGRAM
     }
 
+    fn launcher(&self) -> &'static Launcher {
+        &launch::LAUNCHER
+    }
+
     fn signs(&self) -> &'static Signs {
         &screen::SIGNS
     }
@@ -101,7 +143,7 @@ impl Engine for Claude {
 
 impl Transcripts for Claude {
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn roots(&self, home: &Home) -> Vec<Root> {

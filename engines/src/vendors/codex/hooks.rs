@@ -80,11 +80,13 @@ fn snake_case(event: &str) -> String {
 }
 
 fn hear(payload: &[u8], _: &Env) -> Heard {
-    let interrupt = |payload: &Payload| {
-        (payload.hook_event_name == "Interrupt")
-            .then_some(Signal::Settled { outcome: Some(Outcome::Interrupted) })
+    let own = |payload: &Payload| match payload.hook_event_name {
+        "Interrupt" => Some(Signal::Settled { outcome: Some(Outcome::Interrupted) }),
+        // It does not run when a signal ends Codex.
+        "SessionEnd" => Some(Signal::Quit),
+        _ => None,
     };
-    let line = serde_json::from_slice::<Payload>(payload).ok().map(|payload| payload.line(interrupt));
+    let line = serde_json::from_slice::<Payload>(payload).ok().map(|payload| payload.line(own));
     Heard { line, reply: "" }
 }
 

@@ -2,6 +2,7 @@
 
 mod calls;
 mod hooks;
+mod launch;
 mod records;
 mod screen;
 mod titles;
@@ -11,7 +12,7 @@ mod usage;
 use std::path::Path;
 
 use crate::read::jsonl;
-use crate::{Engine, Env, Feature, Home, Hooks, Program, Reader, Root, Signs, Transcripts};
+use crate::{Engine, Env, Feature, Home, Hooks, Launcher, Program, Reader, Root, Signs, Transcripts};
 
 const NAME: &str = "codex";
 const ROLLOUT_FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
@@ -20,24 +21,27 @@ static PROGRAM: Program = Program {
     name: NAME,
     scripts: &[],
     valued: &[
+        "-a",
+        "--ask-for-approval",
+        "--add-dir",
         "-c",
         "--config",
+        "-C",
+        "--cd",
+        "--disable",
+        "--enable",
+        "--env",
+        "--local-provider",
         "-m",
         "--model",
         "-p",
         "--profile",
+        "--remote",
+        "--remote-auth-token-env",
         "-s",
         "--sandbox",
-        "-a",
-        "--ask-for-approval",
-        "-C",
-        "--cd",
-        "-i",
-        "--image",
-        "--enable",
-        "--disable",
-        "--add-dir",
     ],
+    variadic: &["-i", "--image"],
     headless: &["exec", "e", "review"],
     servers: &["app-server", "mcp-server", "exec-server"],
     chores: &[
@@ -60,6 +64,8 @@ static PROGRAM: Program = Program {
     ],
     resume: &["resume"],
     fork: &["fork"],
+    pickers: &["--all", "--last", "--include-non-interactive"],
+    once: &["-i", "--image", "--worktree"],
     directory: &["-C", "--cd"],
 };
 
@@ -101,6 +107,10 @@ impl Engine for Codex {
         &PROGRAM
     }
 
+    fn launcher(&self) -> &'static Launcher {
+        &launch::LAUNCHER
+    }
+
     fn signs(&self) -> &'static Signs {
         &screen::SIGNS
     }
@@ -117,7 +127,7 @@ impl Engine for Codex {
 
 impl Transcripts for Codex {
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn roots(&self, home: &Home) -> Vec<Root> {

@@ -1,15 +1,14 @@
 //! OpenCode.
 
+mod launch;
 mod records;
+mod screen;
 mod transcript;
 
 use std::path::Path;
 
 use crate::read::sqlite;
-use crate::screen::Place::Footer;
-use crate::{
-    Engine, Env, Feature, Home, Hooks, Program, Reader, Root, Sighting, Signs, Transcripts, WaitingFor,
-};
+use crate::{Engine, Env, Feature, Home, Hooks, Launcher, Program, Reader, Root, Signs, Transcripts};
 
 const NAME: &str = "opencode";
 const DATABASE: &str = "opencode.db";
@@ -18,16 +17,19 @@ static PROGRAM: Program = Program {
     name: NAME,
     scripts: &[],
     valued: &[
-        "-m",
-        "--model",
-        "-s",
-        "--session",
         "--agent",
-        "--prompt",
-        "--port",
         "--hostname",
         "--log-level",
+        "-m",
+        "--model",
+        "--mdns-domain",
+        "--port",
+        "--prompt",
+        "--replay-limit",
+        "-s",
+        "--session",
     ],
+    variadic: &["--cors"],
     headless: &["run"],
     servers: &["serve", "web", "acp"],
     chores: &[
@@ -54,6 +56,8 @@ static PROGRAM: Program = Program {
     ],
     resume: &["-s", "--session"],
     fork: &["--fork"],
+    pickers: &["-c", "--continue"],
+    once: &["--prompt"],
     directory: &[],
 };
 
@@ -65,18 +69,6 @@ static HOOKS: Hooks = Hooks::plugin(
         "With any plugin, OpenCode's next start first downloads its plugin package. \
          Without a network that means a minute or two of blank screen.",
     ),
-);
-
-static SIGNS: Signs = Signs::new(
-    &[
-        (Footer(6), r"┃ +Allow once +Allow.*(\n *┃.*)*\z", Sighting::Waiting(WaitingFor::Approval)),
-        (Footer(3), r"┃.*enter \w+ +esc dismiss", Sighting::Waiting(WaitingFor::Question)),
-        (Footer(2), r"esc (again to )?interrupt", Sighting::Working),
-        // A narrow pane breaks those words up, but not the progress bar before them.
-        (Footer(9), r"╹▀+\n *[■⬝]{2}[^╹]*\z", Sighting::Working),
-        (Footer(9), r"╹▀▀▀", Sighting::Idle),
-    ],
-    true,
 );
 
 pub(super) struct OpenCode;
@@ -122,8 +114,12 @@ impl Engine for OpenCode {
         &PROGRAM
     }
 
+    fn launcher(&self) -> &'static Launcher {
+        &launch::LAUNCHER
+    }
+
     fn signs(&self) -> &'static Signs {
-        &SIGNS
+        &screen::SIGNS
     }
 
     fn shows_title(&self, pane_title: &str, session_title: &str) -> bool {
@@ -136,7 +132,7 @@ impl Engine for OpenCode {
 
 impl Transcripts for OpenCode {
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn roots(&self, home: &Home) -> Vec<Root> {

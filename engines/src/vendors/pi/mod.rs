@@ -1,14 +1,13 @@
 //! Pi.
 
+mod launch;
+mod screen;
 mod transcript;
 
 use std::path::Path;
 
 use crate::read::jsonl;
-use crate::screen::Place::Footer;
-use crate::{
-    Engine, Env, Feature, Home, Hooks, Program, Reader, Root, Sighting, Signs, Transcripts, WaitingFor,
-};
+use crate::{Engine, Env, Feature, Home, Hooks, Launcher, Program, Reader, Root, Signs, Transcripts};
 
 const NAME: &str = "pi";
 
@@ -16,37 +15,47 @@ const NAME: &str = "pi";
 static PROGRAM: Program = Program {
     name: NAME,
     scripts: &["pi-coding-agent/dist/cli.js", "bin/pi"],
-    valued: &["--model", "--provider", "--session", "--session-id", "--name", "-e", "--mode"],
+    valued: &[
+        "--agent-dir",
+        "--api-key",
+        "--append-system-prompt",
+        "-e",
+        "--extension",
+        "--fork",
+        "--mode",
+        "--model",
+        "--models",
+        "-n",
+        "--name",
+        "--prompt-template",
+        "--provider",
+        "--session",
+        "--session-dir",
+        "--session-id",
+        "--skill",
+        "--system-prompt",
+        "-t",
+        "--tools",
+        "--theme",
+        "--thinking",
+        "--tui-mode",
+        "--use-theme",
+        "-xt",
+        "--exclude-tools",
+    ],
+    variadic: &[],
     headless: &["-p", "--print", "--mode"],
     servers: &[],
     chores: &["-v", "config", "install", "list", "remove", "update", "--list-models", "--export"],
     resume: &["--session", "--session-id"],
     fork: &["--fork"],
+    pickers: &["-c", "--continue", "-r", "--resume", "--no-session"],
+    once: &["-n", "--name"],
     directory: &[],
 };
 
 static HOOKS: Hooks =
     Hooks::plugin(NAME, "extensions/paddock.js", include_str!("../../../templates/pi/paddock.js"), None);
-
-/// A dialog takes the place of the prompt box, so one rule follows it. Two follow a quotation of one.
-static SIGNS: Signs = Signs::new(
-    &[
-        (
-            Footer(16),
-            r"Trust project folder\?(?s:.*)enter select.*\n─+(\n[^─].*)*\z",
-            Sighting::Waiting(WaitingFor::Setup),
-        ),
-        (
-            Footer(8),
-            r"→ (Yes\n +No|No)\n.*enter select.*\n─+(\n[^─].*)*\z",
-            Sighting::Waiting(WaitingFor::Approval),
-        ),
-        (Footer(5), r"enter (select|submit) +escape.*\n─+(\n[^─].*)*\z", Sighting::Dialog),
-        (Footer(16), r"(?m)^── [\u{2801}-\u{28ff}] ", Sighting::Working),
-        (Footer(6), r"(?m)^─{20}.*\n(.*\n)+(↑\d|.*[%?]/\d)", Sighting::Idle),
-    ],
-    true,
-);
 
 pub(super) struct Pi;
 
@@ -93,8 +102,12 @@ impl Engine for Pi {
         &PROGRAM
     }
 
+    fn launcher(&self) -> &'static Launcher {
+        &launch::LAUNCHER
+    }
+
     fn signs(&self) -> &'static Signs {
-        &SIGNS
+        &screen::SIGNS
     }
 
     fn shows_title(&self, pane_title: &str, session_title: &str) -> bool {
@@ -104,7 +117,7 @@ impl Engine for Pi {
 
 impl Transcripts for Pi {
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn roots(&self, home: &Home) -> Vec<Root> {

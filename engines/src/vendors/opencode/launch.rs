@@ -1,0 +1,98 @@
+//! Starting OpenCode.
+
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use crate::install::parse_settings;
+use crate::launch::FirstPrompt;
+use crate::{Api, Env, Home, KEY_VARIABLE, LaunchPlan, Launcher, Mode, Relaying, Request, Route};
+
+/// A layer of settings above the user's and the project's.
+const OVERLAY: &str = "OPENCODE_CONFIG_CONTENT";
+/// A provider of our own, so that no stored key or header is merged into it.
+const PROVIDER: &str = "paddock-relay";
+
+pub(super) static LAUNCHER: Launcher = Launcher {
+    modes: &[
+        (Mode::Auto, &["--auto"]),
+        (Mode::Ask, &[r#"OPENCODE_PERMISSION={"edit":"ask","bash":"ask"}"#]),
+        (Mode::Edits, &[r#"OPENCODE_PERMISSION={"bash":"ask"}"#]),
+        (Mode::Plan, &["--agent", "plan"]),
+        // Its flags for skipping permissions are other names for this one.
+        (Mode::Bypass, &["--auto"]),
+    ],
+    mode_flags: &["--auto", "--yolo", "--dangerously-skip-permissions"],
+    model_flags: &["--model", "-m"],
+    prompt: FirstPrompt::Flag("--prompt"),
+    preassign: None,
+    resume: &["--session"],
+    quit: "/exit",
+    home_variables: &[
+        ("XDG_CONFIG_HOME", |home| home.config.parent()),
+        ("XDG_DATA_HOME", |home| home.data.parent().filter(|data| data.ends_with(super::NAME))?.parent()),
+        ("OPENCODE_DB", |home| Some(Path::new(&home.data))),
+    ],
+    own_variables: &["OPENCODE", "OPENCODE_PID"],
+    relay: Some(Relaying {
+        api: Api::Chat,
+        key_variable: KEY_VARIABLE,
+        cost: None,
+        cost_in_auto: None,
+        variables: &[OVERLAY],
+        apply: use_relay,
+        gateway,
+    }),
+    recall: None,
+    finish,
+};
+
+fn use_relay(request: &Request, route: &Route, plan: &mut LaunchPlan) -> Result<(), String> {
+    let name = route.needed_model(request)?;
+    let model = format!("{PROVIDER}/{name}");
+    let mut overlay: Map<String, Value> = match request.env.text(OVERLAY) {
+        Some(text) => parse_settings(text).ok_or(format!("{OVERLAY} is not a JSON object"))?,
+        None => Map::new(),
+    };
+    let plugin = request.folder.join("opencode-relay.js");
+    let mut plugins = overlay.get("plugin").and_then(Value::as_array).cloned().unwrap_or_default();
+    plugins.extend(url::Url::from_file_path(&plugin).map(|url| Value::from(url.as_str())));
+    plan.files.push((plugin, include_str!("../../../templates/opencode/relay.js")));
+    let provider = json!({
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": route.url, "apiKey": format!("{{env:{KEY_VARIABLE}}}")},
+        "models": {name: {}},
+    });
+    let ours = [
+        // Without this, a resumed session silently stays with its last provider.
+        ("enabled_providers", json!([PROVIDER])),
+        ("provider", json!({PROVIDER: provider})),
+        ("model", json!(model)),
+        ("small_model", json!(model)),
+        ("plugin", json!(plugins)),
+    ];
+    overlay.extend(ours.map(|(name, value)| (name.to_owned(), value)));
+    plan.set(OVERLAY, &Value::from(overlay).to_string());
+    plan.model = Some(model);
+    Ok(())
+}
+
+/// Plan mode is an agent, and OpenCode takes only one.
+fn finish(request: &Request, plan: &mut LaunchPlan) -> Result<(), String> {
+    if request.mode == Some(Mode::Plan) {
+        plan.args = super::PROGRAM.without(&plan.args, &["--agent"]);
+        plan.push(["--agent", "plan"]);
+    }
+    Ok(())
+}
+
+fn gateway(args: &[String], env: &Env, _: &Home) -> Option<String> {
+    let overlay: Value = parse_settings(env.text(OVERLAY)?)?;
+    let providers = overlay["provider"].as_object()?;
+    let model = crate::program::values(args, LAUNCHER.model_flags).last().or(overlay["model"].as_str());
+    let provider = match model.and_then(|model| model.split_once('/')) {
+        Some((id, _)) => providers.get(id)?,
+        None => providers.values().next().filter(|_| providers.len() == 1)?,
+    };
+    Some(provider.pointer("/options/baseURL")?.as_str()?.to_owned())
+}
