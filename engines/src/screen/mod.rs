@@ -16,6 +16,7 @@ pub use dialog::{Choice, Dialog, Move};
 pub(crate) use form::{Form, Opens, OwnAnswer};
 pub(crate) use prompt::{IMAGE_PATH, PromptBox, ZERO_WIDTH_SPACE};
 pub(crate) use rows::Layout;
+use styles::Style;
 use view::{View, regex};
 
 use crate::{Mode, Sighting};
@@ -27,18 +28,20 @@ pub struct Screen {
     pub title: String,
     /// The visible text.
     pub text: String,
+    /// Each style, with the offset in `text` at which it starts.
+    styles: Vec<(usize, Style)>,
 }
 
 impl Screen {
     /// From the output of `tmux capture-pane -p`. It shows the state, but steering needs styles.
     pub fn plain(title: &str, text: &str) -> Screen {
-        Screen { title: title.to_owned(), text: text.to_owned() }
+        Screen { title: title.to_owned(), text: text.to_owned(), styles: Vec::new() }
     }
 
     /// From the output of `tmux capture-pane -p -e`.
     pub fn styled(title: &str, captured: &str) -> Screen {
-        let (text, _) = styles::split(captured);
-        Screen { title: title.to_owned(), text }
+        let (text, styles) = styles::split(captured);
+        Screen { title: title.to_owned(), text, styles }
     }
 
     /// The last so many lines that are not blank.
@@ -61,12 +64,22 @@ pub(crate) enum Place {
 /// The keys that steer an engine outside its dialogs, by their tmux names.
 #[derive(Clone, Copy, Debug)]
 pub struct Keys {
-    /// They end the running turn, pressed one at a time.
+    /// They end the running turn, pressed one at a time with a tenth of a second between them.
     pub interrupt: &'static [&'static str],
     /// Pressed again and again, they empty the prompt box. They do nothing to an empty one.
     pub clear_draft: &'static [&'static str],
     /// The least pause between a bracketed paste showing in the box and Enter.
     pub enter_after: Duration,
+}
+
+impl Keys {
+    pub(crate) const USUAL: Keys = Keys {
+        interrupt: &["Escape"],
+        // The cursor may be anywhere. The single deletions join lines, and leave shell mode.
+        clear_draft: &["C-u", "BSpace", "C-k", "DC"],
+        // Enter was taken with no pause at all. This is a margin for a pop-up to settle.
+        enter_after: Duration::from_millis(50),
+    };
 }
 
 /// How an engine's screens are read and its keys are chosen.

@@ -58,7 +58,7 @@ pub(crate) const IMAGE_PATH: &str = r#"(?i)\A(\S+|['"~./].*)\.(png|jpe?g|gif|web
 
 /// A last word that opens a completion pop-up, or a backslash that continues the line: either swallows Enter.
 /// A lone `/command` is not among them, since its pop-up is what runs it.
-const OPEN_ENDED: &str = r"(\s[@$:#/]|\A[@$:#]|\A/\S*/)\S*\z|\\\z";
+const OPEN_ENDED: &str = r"(\s[@$:/]|\A[@$:]|\A/\S*/)\S*\z|\\\z";
 
 pub(super) fn as_text<'a>(prompt: &'a str, shields: &[(&'static str, &str)]) -> Cow<'a, str> {
     let prompt = prompt.trim();

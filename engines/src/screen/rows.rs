@@ -48,7 +48,8 @@ impl Line {
         let mark = mark.filter(|&mark| text.starts_with(mark));
         // Arrows take the mark's place where a list scrolls.
         let rest = text.strip_prefix(|first| Some(first) == mark || "↑↓".contains(first)).unwrap_or(text);
-        let rest = rest.trim_start();
+        // A menu may tick its current value.
+        let rest = rest.trim_start_matches([' ', '✔']);
         let numbered = regex(r"^([0-9]{1,2})\.(?: +|$)").captures(rest);
         let start = span.end - rest.len();
         Line {

@@ -36,8 +36,8 @@ impl View {
             let before = &screen.text[..regex(pattern).find(&screen.text)?.start()];
             Some(before.rsplit('\n').next()?.chars().map(columns).sum::<usize>())
         });
-        let mut view = View { text: String::new(), styles: Vec::new(), is_styled: false };
-        let mut changes = (&[] as &[(usize, Style)]).iter().peekable();
+        let mut view = View { text: String::new(), styles: Vec::new(), is_styled: !screen.styles.is_empty() };
+        let mut changes = screen.styles.iter().peekable();
         let (mut style, mut column) = (Style::default(), 0);
         for (offset, character) in screen.text.char_indices() {
             while let Some(&(_, next)) = changes.next_if(|&&(start, _)| start <= offset) {

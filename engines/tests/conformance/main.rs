@@ -18,4 +18,5 @@ mod pi;
 mod piecewise;
 mod programs;
 mod screens;
+mod steering;
 mod truth;

@@ -7,14 +7,14 @@ use paddock_engines::{Screen, Sighting};
 
 use crate::fixture::Fixture;
 
-fn screen(fixture: &Fixture, name: &str) -> Screen {
+pub fn screen(fixture: &Fixture, name: &str) -> Screen {
     // Titles were recorded only for the engines whose titles change.
     let titles = fs::read_to_string(fixture.folder.join("screens/titles.json")).unwrap_or("{}".to_owned());
     let title = serde_json::from_str::<BTreeMap<String, String>>(&titles).unwrap().remove(name);
-    Screen { title: title.unwrap_or_default(), text: fixture.text(&format!("screens/{name}.txt")) }
+    Screen::plain(&title.unwrap_or_default(), &fixture.text(&format!("screens/{name}.txt")))
 }
 
-fn shown(fixture: &Fixture, screen: &Screen) -> String {
+pub fn shown(fixture: &Fixture, screen: &Screen) -> String {
     match fixture.engine.signs().read(screen) {
         Some(Sighting::Waiting(needs)) => needs.to_string(),
         Some(sighting) => format!("{sighting:?}").to_lowercase(),
@@ -34,12 +34,7 @@ fn every_recorded_screen_shows_its_state_with_or_without_its_title() {
         for name in names {
             let screen = screen(&fixture, &name);
             let state = shown(&fixture, &screen);
-            assert_eq!(
-                shown(&fixture, &Screen { title: String::new(), ..screen }),
-                state,
-                "{} {name}",
-                fixture.name
-            );
+            assert_eq!(shown(&fixture, &Screen::plain("", &screen.text)), state, "{} {name}", fixture.name);
             read.entry(state).or_default().push(name);
         }
         assert_eq!(read, fixture.expected().screens, "{}", fixture.name);
@@ -60,7 +55,7 @@ fn a_conversation_that_quotes_a_dialog_or_a_spinner_is_still_idle() {
             for line in screen(&fixture, &name).text.lines() {
                 conversation += &format!("\n  {line}");
                 let text = format!("{conversation}\n{}", lines[prompt_box..].join("\n"));
-                let quoting = Screen { text, ..idle.clone() };
+                let quoting = Screen::plain(&idle.title, &text);
                 assert_eq!(
                     shown(&fixture, &quoting),
                     "idle",

@@ -1,19 +1,22 @@
 //! Claude's screens. Its state is read from them only where there is no status file.
 
-use std::time::Duration;
-
 use crate::screen::Place::Footer;
-use crate::screen::{Form, IMAGE_PATH, Layout, Opens, OwnAnswer, PromptBox, ZERO_WIDTH_SPACE};
+use crate::screen::{Form, Layout, Opens, OwnAnswer, PromptBox};
 use crate::{Keys, Mode, Sighting, Signs, WaitingFor};
 
 pub(super) static SIGNS: Signs = Signs {
     states: &[
-        (Footer(3), r"(?i)tab\s+to\s+amend\s+·\s+esc\s+to\s+cancel|esc to cancel · tab to amend", APPROVAL),
+        (
+            Footer(3),
+            r"(?i)(tab to amend ·\s+esc\s+to\s+cancel|esc to cancel · tab to amend).*(\n─.*)?\z",
+            APPROVAL,
+        ),
         // The hints vary with the tool and with the selected row.
         (Footer(24), r"(?m)^ Do you want to .*\n( .*\n)+.*esc to cancel.*(\n─.*)?\z", APPROVAL),
         (Footer(16), r"(?m)^   (Would you like to proceed|Exit plan mode)\?\n( .*\n)+.*cancel\z", APPROVAL),
         (Footer(40), r"(?m)^  Ask[ ·].*\n( .*\n)+.*cancel(\n─.*)?\z", QUESTION),
-        (Footer(2), r"(?i)enter to confirm · esc to \w", Sighting::Waiting(WaitingFor::Setup)),
+        (Footer(2), r"(?i)enter to confirm · esc to \w", SETUP),
+        (Footer(2), r"(?m)^ (Press Enter|↑/↓ to navigate · enter) to continue", SETUP),
         (Footer(2), r"(?i)enter to select · .*esc to cancel", QUESTION),
         (Footer(2), r"(?i)esc\s+to\s+(cancel|go\s+back)", Sighting::Dialog),
         // A short pane cuts this notice off above its keys.
@@ -41,7 +44,8 @@ pub(super) static SIGNS: Signs = Signs {
             (r"⏵⏵ bypass permissions", Mode::Bypass),
         ],
     },
-    shields: &[(r"\A!", " "), (r"\A(exit|quit|:w?q!?)\z", ZERO_WIDTH_SPACE), (IMAGE_PATH, ZERO_WIDTH_SPACE)],
+    // Nothing shields a bare `exit`: Claude trims spaces, and holds back a prompt with invisible characters.
+    shields: &[(r"\A!", " ")],
     forms: &[
         Form {
             foot: r"(?m)^  enter to stay in auto mode · shift\+tab.*\n(?:.*\n){0,3}\z",
@@ -65,16 +69,23 @@ pub(super) static SIGNS: Signs = Signs {
         },
         Form { foot: r"(?m)^ +shift\+tab to approve.*\n(?:.*\n){1,5}\z", ..PLAN },
         Form { foot: r"(?m)^  ↑/↓ to navigate.*\n(?:.*\n){0,2}\z", ..ASK },
+        Form {
+            foot: r"(?m)^ ╌+\n(?:.*\n){1,8} ↑/↓ to navigate · enter to continue.*\n(?:.*\n)?\z",
+            ..WELCOME
+        },
+        Form {
+            foot: r"(?m)^ Press Enter to continue.*\n\z",
+            layout: Layout::Bare,
+            keyed: &[("Continue", "Enter")],
+            ..WELCOME
+        },
         LIST,
     ],
-    keys: Keys {
-        interrupt: &["Escape"],
-        clear_draft: &["C-u", "BSpace", "C-k", "DC"],
-        enter_after: Duration::from_millis(50),
-    },
+    keys: Keys::USUAL,
 };
 
 const APPROVAL: Sighting = Sighting::Waiting(WaitingFor::Approval);
+const SETUP: Sighting = Sighting::Waiting(WaitingFor::Setup);
 const QUESTION: Sighting = Sighting::Waiting(WaitingFor::Question);
 
 const LIST: Form = Form {
@@ -87,6 +98,9 @@ const LIST: Form = Form {
     approve: Some(r"^Yes(|, manually approve edits|, and switch to default \(ask each time\).*)$"),
     ..Form::USUAL
 };
+
+/// The pages of the first start, under a picture.
+const WELCOME: Form = Form { head: r"(?m)^\.{3}.*\n", ..LIST };
 
 const PLAN: Form = Form {
     own_answer: Some(OwnAnswer { label: "Tell Claude what to change", opens: Opens::InPlace }),

@@ -1,14 +1,16 @@
 //! Codex's screens and pane titles.
 
-use std::time::Duration;
-
 use crate::screen::Place::{Footer, Title};
 use crate::screen::{Form, IMAGE_PATH, Layout, Opens, OwnAnswer, PromptBox, ZERO_WIDTH_SPACE};
 use crate::{Keys, Mode, Move, Sighting, Signs, WaitingFor};
 
 pub(super) static SIGNS: Signs = Signs {
     states: &[
-        (Footer(3), r"(enter to submit (answer|all)|tab or esc to clear notes)[^─]*\z", QUESTION),
+        (
+            Footer(3),
+            r"(?m)(^  |\| )(enter to submit (answer|all)|tab or esc to clear notes)[^─]*\z",
+            QUESTION,
+        ),
         (
             Footer(14),
             r"(?s)(\(esc\)|\([yap]\)\n).*Press enter to confirm\s+or\s+esc\s+to\s+cancel[^\n]*\z",
@@ -84,11 +86,7 @@ pub(super) static SIGNS: Signs = Signs {
         },
         LIST,
     ],
-    keys: Keys {
-        interrupt: &["Escape"],
-        clear_draft: &["C-u", "BSpace", "C-k", "DC"],
-        enter_after: Duration::from_millis(50),
-    },
+    keys: Keys::USUAL,
 };
 
 const APPROVAL: Sighting = Sighting::Waiting(WaitingFor::Approval);

@@ -1,7 +1,5 @@
 //! OpenCode's screens. It marks selection and placeholders by colour alone.
 
-use std::time::Duration;
-
 use crate::screen::Place::Footer;
 use crate::screen::{Form, IMAGE_PATH, Layout, Opens, OwnAnswer, PromptBox, ZERO_WIDTH_SPACE};
 use crate::{Keys, Mode, Move, Sighting, Signs, WaitingFor};
@@ -64,11 +62,8 @@ pub(super) static SIGNS: Signs = Signs {
         QUESTION,
         Form { foot: r"\z", ..QUESTION },
     ],
-    keys: Keys {
-        interrupt: &["Escape", "Escape"],
-        clear_draft: &["C-u", "BSpace", "C-k", "DC"],
-        enter_after: Duration::from_millis(50),
-    },
+    // It takes two that come together for one key. A gap of 20 ms was enough.
+    keys: Keys { interrupt: &["Escape", "Escape"], ..Keys::USUAL },
 };
 
 const APPROVAL: Sighting = Sighting::Waiting(WaitingFor::Approval);

@@ -1,7 +1,5 @@
 //! Pi's screens. Its only dialogs are folder trust and those of extensions.
 
-use std::time::Duration;
-
 use crate::screen::Place::Footer;
 use crate::screen::{Form, Layout, PromptBox, ZERO_WIDTH_SPACE};
 use crate::{Keys, Sighting, Signs, WaitingFor};
@@ -53,11 +51,7 @@ pub(super) static SIGNS: Signs = Signs {
             ..PANEL
         },
     ],
-    keys: Keys {
-        interrupt: &["Escape"],
-        clear_draft: &["C-u", "BSpace", "C-k", "DC"],
-        enter_after: Duration::from_millis(50),
-    },
+    keys: Keys::USUAL,
 };
 
 const PANEL: Form = Form { head: r"(?m)^──+\n", noise: Some(r"(?m) \(\d+s\)$"), ..Form::USUAL };
