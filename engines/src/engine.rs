@@ -13,6 +13,11 @@ pub trait Engine: Sync {
     /// The vendor's name for the product.
     fn title(&self) -> &'static str;
 
+    /// The version of its CLI that Paddock was run against. `None` if it follows public descriptions only.
+    fn tested_with(&self) -> Option<&'static str> {
+        None
+    }
+
     /// What its agents can do.
     fn features(&self) -> &'static [Feature];
 
@@ -80,6 +85,8 @@ words! {
         Compaction = "compaction",
         /// It has hooks or plugins.
         Hooks = "hooks",
+        /// It records the tokens that it uses. Without this they are unknown, not zero.
+        Usage = "usage",
     }
 }
 

@@ -80,6 +80,12 @@ impl Env {
         self.get("HOME").map(PathBuf::from).or_else(std::env::home_dir).unwrap_or_default()
     }
 
+    /// Paddock's state folder.
+    pub fn state_folder(&self) -> PathBuf {
+        let base = || self.path("XDG_STATE_HOME").unwrap_or_else(|| self.user_home().join(".local/state"));
+        self.path("PADDOCK_HOME").unwrap_or_else(|| base().join("paddock"))
+    }
+
     /// `path` made absolute, with a leading `~` expanded.
     pub fn resolve(&self, path: &Path) -> PathBuf {
         let path =
@@ -108,5 +114,18 @@ impl Home {
     /// A home that keeps everything under one folder.
     pub(crate) fn single(folder: PathBuf) -> Home {
         Home { config: folder.clone(), data: folder }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paddocks_own_variable_beats_the_desktops_in_placing_the_state_folder() {
+        let usual = Env::at(Path::new("/h"));
+        let moved = usual.clone().with("XDG_STATE_HOME", "/x");
+        let folders = [usual, moved.clone(), moved.with("PADDOCK_HOME", "~/p")].map(|env| env.state_folder());
+        assert_eq!(folders, ["/h/.local/state/paddock", "/x/paddock", "/h/p"].map(PathBuf::from));
     }
 }

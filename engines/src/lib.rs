@@ -44,6 +44,7 @@ mod conversation;
 mod engine;
 mod event;
 mod home;
+mod identity;
 mod install;
 mod json;
 mod key;
@@ -66,7 +67,7 @@ pub use event::{
     ToolCall, ToolKind, ToolResult, Trigger, TurnEnd, Usage, WaitingFor,
 };
 pub use home::{Env, Home};
-pub use install::{Change, Heard, Hooks, InstallError, Obstacle, Receipt, Setup};
+pub use install::{Change, Handler, Heard, Hooks, InstallError, Obstacle, Receipt, Setup};
 pub use key::Key;
 pub use launch::{
     Api, KEY_VARIABLE, LaunchPlan, Launcher, Mode, Recalled, Relaying, Request, Resumed, Route,
@@ -75,6 +76,6 @@ pub use launch::{
 pub use program::{Program, Role};
 pub use read::{Batch, ReadError, Reader, Root, Run, Skipped, Source, Tail, Transcripts};
 pub use screen::{Choice, Dialog, Keys, Move, Screen, Signs};
-pub use signal::{HookLine, Sighting, Signal};
+pub use signal::{HookLine, HookUsage, Sighting, Signal};
 pub use text::{could_hold_key, one_line};
 pub use time::Time;

@@ -1,5 +1,7 @@
 //! Knowing an engine's processes by their arguments.
 
+use crate::identity::{Identity, fits, is_interpreter};
+
 /// What a process of an engine is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -15,8 +17,9 @@ pub enum Role {
 pub struct Program {
     /// The command that users type.
     pub name: &'static str,
-    /// The endings of scripts that are the agent when Node or Bun runs them.
+    /// The endings of scripts that are the agent when an interpreter runs them. A `*` matches anything.
     pub(crate) scripts: &'static [&'static str],
+    pub(crate) identity: Identity,
     /// Flags that take the next argument.
     pub(crate) valued: &'static [&'static str],
     /// Flags that take every argument up to the next flag.
@@ -120,12 +123,13 @@ impl Program {
     pub fn own_args<'a>(&self, args: &'a [String]) -> Option<&'a [String]> {
         let (program, rest) = args.split_first()?;
         let program = program.rsplit('/').next()?.trim_start_matches('.').trim_end_matches(".exe");
-        if program == self.name {
-            return Some(rest);
+        let is_named = program == self.name || self.identity.aliases.iter().any(|alias| fits(program, alias));
+        let is_host = is_interpreter(program) || self.identity.hosts.contains(&program);
+        let is_ours = |&at: &usize| self.scripts.iter().any(|ending| fits(&rest[at], &format!("*{ending}")));
+        match rest.iter().position(|arg| !arg.starts_with('-')).filter(|at| is_host && is_ours(at)) {
+            Some(script) => Some(&rest[script + 1..]),
+            None => is_named.then_some(rest),
         }
-        let script = rest.iter().position(|arg| !arg.starts_with('-'))?;
-        let is_ours = self.scripts.iter().any(|ending| rest[script].ends_with(ending));
-        (is_ours && matches!(program, "node" | "bun")).then(|| &rest[script + 1..])
     }
 
     /// The flags and the subcommand.

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Outcome, Time, WaitingFor};
+use crate::thread::Thread;
+use crate::{Body, Event, Outcome, Run, Time, Usage, WaitingFor};
 
 /// What a hook reports, in terms common to all vendors.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,9 +84,46 @@ pub struct HookLine {
     pub headless: bool,
     /// What it means for the agent's state.
     pub signal: Option<Signal>,
+    /// Tokens that the transcript does not have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<HookUsage>,
+}
+
+/// Tokens that only a hook reports.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HookUsage {
+    /// The vendor's id for the request or turn. A later line with the same id supersedes this one.
+    pub id: String,
+    /// What it used.
+    pub used: Usage,
 }
 
 impl HookLine {
     /// The version that this build writes and reads.
     pub const VERSION: u32 = 1;
+
+    /// Its tokens as an event, which a store must keep: no transcript can give it again.
+    pub fn usage_run(&self) -> Option<Run> {
+        let (session, HookUsage { id, used }) = self.session.clone().zip(self.usage.clone())?;
+        let key = Thread::new(&self.engine, &session).key(&id).child("usage");
+        let event = Event { at: self.at, key, turn: None, body: Body::Usage(used) };
+        Some(Run { session, events: vec![event], aside: true })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tokens_survive_the_log_and_have_one_key_for_each_of_the_vendors_ids() {
+        let event = |id: &str, output| {
+            let usage = Some(HookUsage { id: id.into(), used: Usage { output, ..Usage::default() } });
+            let logged =
+                serde_json::to_string(&HookLine { session: Some("s".into()), usage, ..HookLine::default() });
+            serde_json::from_str::<HookLine>(&logged.unwrap()).unwrap().usage_run().unwrap().events.remove(0)
+        };
+        assert_eq!(event("a", 9).body, Body::Usage(Usage { output: 9, ..Usage::default() }));
+        assert!(event("a", 9).key == event("a", 159).key && event("a", 9).key != event("b", 9).key);
+    }
 }

@@ -1,6 +1,6 @@
-//! Describing tool calls. Vendors copy each other's tool names and arguments, so one vocabulary serves.
+//! Describing tool calls. Vendors copy each other's tool names and arguments, so each adds only its own.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use serde::Deserialize;
@@ -49,13 +49,55 @@ struct Input<'a> {
     questions: Vec<Input<'a>>,
 }
 
-/// Whether a tool of this name blocks on a question to the user.
-pub(crate) fn asks_user(tool: &str) -> bool {
-    QUESTIONS.iter().any(|name| name.eq_ignore_ascii_case(tool))
+/// The names that one engine has beyond the common ones above.
+pub(crate) struct Vocabulary {
+    pub kinds: &'static [(ToolKind, &'static [&'static str])],
+    /// The tools that block on a question to the user.
+    pub questions: &'static [&'static str],
+    /// Arguments, each with the field of [`Input`] that it stands for.
+    pub arguments: &'static [(&'static str, &'static str)],
 }
 
-/// Describes a call whose arguments are the JSON object `input`.
+impl Vocabulary {
+    pub const COMMON: Vocabulary = Vocabulary { kinds: &[], questions: &[], arguments: &[] };
+
+    pub fn asks_user(&self, tool: &str) -> bool {
+        is_among(tool, self.questions) || is_among(tool, QUESTIONS)
+    }
+
+    /// Describes a call whose arguments are the JSON object `input`.
+    pub fn call(&self, tool: &str, input: &str, cwd: Option<&str>) -> ToolCall {
+        let call = describe(tool, self.kind(tool), self.renamed(input).as_deref().unwrap_or(input), cwd);
+        ToolCall { kind: self.kind(tool), asks_user: self.asks_user(tool), ..call }
+    }
+
+    fn kind(&self, tool: &str) -> ToolKind {
+        let mut kinds = self.kinds.iter().chain(KINDS);
+        kinds.find(|(_, names)| is_among(tool, names)).map_or(ToolKind::Other, |(kind, _)| *kind)
+    }
+
+    fn renamed(&self, input: &str) -> Option<String> {
+        self.arguments.first()?;
+        let mut fields: BTreeMap<&str, &RawValue> = serde_json::from_str(input).ok()?;
+        for (own, common) in self.arguments {
+            if let Some(value) = fields.remove(own) {
+                fields.insert(common, value);
+            }
+        }
+        serde_json::to_string(&fields).ok()
+    }
+}
+
+fn is_among(tool: &str, names: &[&str]) -> bool {
+    names.iter().any(|name| name.eq_ignore_ascii_case(tool))
+}
+
+/// Describes a call in the common vocabulary.
 pub(crate) fn call(tool: &str, input: &str, cwd: Option<&str>) -> ToolCall {
+    Vocabulary::COMMON.call(tool, input, cwd)
+}
+
+fn describe(tool: &str, kind: ToolKind, input: &str, cwd: Option<&str>) -> ToolCall {
     // Anyone can add a tool, with arguments of any shape. Its call still counts.
     let input: Input = serde_json::from_str(input).unwrap_or_default();
     if let Some(patch) = &input.patch {
@@ -68,7 +110,7 @@ pub(crate) fn call(tool: &str, input: &str, cwd: Option<&str>) -> ToolCall {
     let purposes = [path, question, input.description.as_deref(), input.message.as_deref()];
     let summary = command.as_deref().or(subjects.into_iter().chain(purposes).flatten().next());
     let mut call = named(tool, summary.unwrap_or_default());
-    if let (ToolKind::Edit, Some(path)) = (call.kind, path) {
+    if let (ToolKind::Edit, Some(path)) = (kind, path) {
         let mut file = FileEdit { path: absolute(path, cwd), added: 0, removed: 0 };
         for edit in input.edits.iter().chain([&input]) {
             let new = edit.new_string.as_deref().or(edit.content.as_deref());
@@ -86,13 +128,12 @@ pub(crate) fn raw_call(tool: &str, input: Option<&RawValue>, cwd: Option<&str>) 
 
 /// Describes a call of which only the name and a summary are known.
 pub(crate) fn named(tool: &str, summary: &str) -> ToolCall {
-    let kind = KINDS.iter().find(|(_, names)| names.iter().any(|name| name.eq_ignore_ascii_case(tool)));
     ToolCall {
         tool: tool.to_owned(),
-        kind: kind.map_or(ToolKind::Other, |(kind, _)| *kind),
+        kind: Vocabulary::COMMON.kind(tool),
         summary: summarise(summary),
         files: Vec::new(),
-        asks_user: asks_user(tool),
+        asks_user: Vocabulary::COMMON.asks_user(tool),
     }
 }
 
@@ -175,6 +216,19 @@ mod tests {
     fn an_edit_counts_changed_lines_not_its_context() {
         let input = r#"{"path":"./a.rs","edits":[{"oldText":"a\nb\nc","newText":"a\nx\ny\nc"}]}"#;
         assert_eq!(call("edit", input, Some("/p")).files, [edit("/p/a.rs", 2, 1)]);
+    }
+
+    #[test]
+    fn an_engines_own_names_describe_its_calls_and_no_other_engines() {
+        let own = Vocabulary {
+            kinds: &[(ToolKind::Edit, &["create"])],
+            questions: &["clarify"],
+            arguments: &[("TargetFile", "file_path"), ("file_text", "content")],
+        };
+        let input = r#"{"TargetFile":"a","file_text":"x\ny"}"#;
+        assert_eq!(own.call("create", input, Some("/p")).files, [edit("/p/a", 2, 0)]);
+        assert!(own.call("clarify", "", None).asks_user && !call("clarify", "", None).asks_user);
+        assert_eq!(call("create", input, None).kind, ToolKind::Other);
     }
 
     #[test]

@@ -2,6 +2,10 @@
 
 mod entries;
 mod splice;
+mod template;
+#[cfg(test)]
+mod tests;
+mod yaml;
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -9,15 +13,19 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, os};
 
-pub(crate) use entries::{Handler, own_handlers};
 use semver::Version;
 use serde::{Deserialize, Serialize};
 pub(crate) use splice::parse_settings;
+pub use template::Handler;
 
 use crate::{Env, Home, HookLine};
 
 /// The start of every plugin of ours. A file without it is the user's.
 const PLUGIN_MARK: &str = "// Installed by Paddock";
+/// A plugin is installed as one file, so this line of its template gives way to what it imports.
+const LOG_IMPORT: &str = "import { log } from \"../common/hook-log.js\"\n";
+/// In a receipt, the file itself.
+const FILE: &str = "(file)";
 /// Far above any real settings file.
 const SIZE_LIMIT: u64 = 16 << 20;
 
@@ -31,13 +39,23 @@ pub struct Hooks {
     /// What the user should know before installing them.
     pub notice: Option<&'static str>,
     pub(crate) obstacle: fn(file: &Path, text: &str) -> Option<Obstacle>,
-    pub(crate) hear: fn(payload: &[u8], env: &Env) -> Heard,
+    /// What a hook command prints so as to change nothing.
+    pub(crate) reply: &'static str,
+    pub(crate) hear: fn(&Call) -> Heard,
+}
+
+/// One run of a hook command.
+pub(crate) struct Call<'a> {
+    /// The event that its arguments name, for vendors whose payloads do not.
+    pub event: Option<&'a str>,
+    pub payload: &'a [u8],
+    pub env: &'a Env,
 }
 
 pub(crate) enum Form {
     /// A file that is all ours.
     Plugin,
-    /// Entries under `hooks` in a JSON file that is the user's.
+    /// Entries in a JSON or YAML file. One that holds nothing else is made and removed with them.
     Entries {
         /// Events, with the first version of the vendor's CLI that may be given them.
         since: &'static [(&'static str, &'static str)],
@@ -102,22 +120,32 @@ pub struct InstallError {
     pub reason: String,
 }
 
+impl From<Option<HookLine>> for Heard {
+    fn from(line: Option<HookLine>) -> Heard {
+        Heard { line, reply: "" }
+    }
+}
+
 impl Hooks {
+    /// What most engines' hook commands have in common.
+    pub(crate) const ENTRIES: Hooks = Hooks {
+        engine: "",
+        file: "",
+        template: "",
+        form: Form::Entries { since: &[], trusted_by_index: false },
+        notice: None,
+        obstacle: |_, _| None,
+        reply: "",
+        hear: |_| Heard::default(),
+    };
+
     pub(crate) const fn plugin(
         engine: &'static str,
         file: &'static str,
         template: &'static str,
         notice: Option<&'static str>,
     ) -> Hooks {
-        Hooks {
-            engine,
-            file,
-            template,
-            form: Form::Plugin,
-            notice,
-            obstacle: |_, _| None,
-            hear: |_, _| Heard::default(),
-        }
+        Hooks { engine, file, template, form: Form::Plugin, notice, ..Hooks::ENTRIES }
     }
 
     /// The file that holds them.
@@ -136,17 +164,10 @@ impl Hooks {
             Form::Plugin if before.is_some_and(|text| !is_our_plugin(text)) => {
                 Err("this file is not Paddock's; move it away, then try again".to_owned())
             }
-            Form::Plugin => {
-                let literal = |path: &Path| serde_json::to_string(path).map_err(|error| error.to_string());
-                let text = (self.template.replacen("\"{{state}}\"", &literal(&setup.state)?, 1)).replacen(
-                    "\"{{config}}\"",
-                    &literal(&home.config)?,
-                    1,
-                );
-                Ok((Some(text), None))
-            }
+            Form::Plugin => Ok((Some(self.plugin_text(home, setup)?), None)),
             Form::Entries { .. } => {
-                entries::install(self, before, setup).map(|(text, receipt)| (Some(text), receipt))
+                let install = if self.is_yaml() { yaml::install } else { entries::install };
+                install(self, before, setup).map(|(text, receipt)| (Some(text), receipt))
             }
         })
     }
@@ -159,14 +180,24 @@ impl Hooks {
             (Some(text), Form::Entries { .. }) => {
                 // A link, and the file behind it, are the user's.
                 let is_link = self.file(home).is_symlink();
-                Ok((entries::uninstall(self, text, receipt, is_link)?, None))
+                let uninstall = if self.is_yaml() { yaml::uninstall } else { entries::uninstall };
+                Ok((uninstall(self, text, receipt, is_link)?, None))
             }
         })
     }
 
+    /// The hook commands of ours in `text`. A plugin has none.
+    pub fn handlers(&self, text: &str) -> Vec<Handler> {
+        match self.form {
+            Form::Plugin => Vec::new(),
+            Form::Entries { .. } if self.is_yaml() => yaml::handlers(self, text),
+            Form::Entries { .. } => entries::handlers(self, text),
+        }
+    }
+
     /// What of ours is in `text`, in a line or two.
     pub fn describe(&self, text: &str) -> String {
-        let handlers = own_handlers(text, self.engine);
+        let handlers = self.handlers(text);
         let Some(first) = handlers.first() else {
             return format!(
                 "a plugin of {} lines that logs when turns start, ask and end",
@@ -174,7 +205,8 @@ impl Hooks {
             );
         };
         let events: Vec<&str> = handlers.iter().map(|handler| &*handler.event).collect();
-        format!("hooks on {}\nthat each run: {}", events.join(", "), first.command)
+        let command = first.command.replace(&format!("--event {}", first.event), "--event EVENT");
+        format!("hooks on {}\nthat each run: {command}", events.join(", "))
     }
 
     /// What would keep the hooks in `text` from running.
@@ -184,7 +216,33 @@ impl Hooks {
 
     /// Reads what the vendor gave a hook command on its standard input.
     pub fn hear(&self, payload: &[u8], env: &Env) -> Heard {
-        (self.hear)(payload, env)
+        self.hear_event(None, payload, env)
+    }
+
+    /// The same, for a command whose `--event` argument may name the event.
+    pub fn hear_event(&self, event: Option<&str>, payload: &[u8], env: &Env) -> Heard {
+        let heard = (self.hear)(&Call { event, payload, env });
+        if heard.reply.is_empty() { Heard { reply: self.reply, ..heard } } else { heard }
+    }
+
+    fn is_yaml(&self) -> bool {
+        self.file.ends_with(".yaml")
+    }
+
+    fn plugin_text(&self, home: &Home, setup: &Setup) -> Result<String, String> {
+        let log = include_str!("../../templates/common/hook-log.js").replacen("export ", "", 1);
+        let mut text = self.template.replacen(LOG_IMPORT, &log, 1);
+        let values = [
+            ("engine", Path::new(self.engine)),
+            ("state", &setup.state),
+            ("config", &home.config),
+            ("data", &home.data),
+        ];
+        for (name, value) in values {
+            let literal = serde_json::to_string(value).map_err(|error| error.to_string())?;
+            text = text.replace(&format!("\"{{{{{name}}}}}\""), &literal);
+        }
+        Ok(text)
     }
 
     fn plan(

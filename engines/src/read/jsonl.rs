@@ -1,7 +1,6 @@
 //! The reader of transcripts with one JSON record a line.
 
 use std::marker::PhantomData;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -9,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::tail::{Lines, Tail};
 use super::{Batch, ReadError, Reader, Sink, Skip, Source};
-use crate::Key;
 
 /// The input that makes one batch, which bounds both memory and how long a store is locked.
 const BATCH_BYTES: u64 = 4 << 20;
@@ -18,6 +16,12 @@ const BATCH_BYTES: u64 = 4 << 20;
 pub(crate) trait LineParser: Serialize + DeserializeOwned + 'static {
     fn new(path: &Path) -> Self;
     fn line(&mut self, line: &[u8], out: &mut Sink) -> Result<(), Skip>;
+
+    /// Whether the vendor will write over the line just parsed if it is the file's last. The next read then
+    /// starts before it, with the parser as that line left it, so a second sight of it must give no events.
+    fn expects_overwrite(&self) -> bool {
+        false
+    }
 }
 
 /// What a line is that did not fit its parser's struct. Only the types that are `used` have to fit.
@@ -54,16 +58,7 @@ impl<P: LineParser> Reader for Jsonl<P> {
     }
 
     fn sources(&mut self) -> Result<Vec<Source>, ReadError> {
-        let facts = self.path.metadata()?;
-        let marks = [facts.len(), facts.ino(), facts.mtime() as u64, facts.mtime_nsec() as u64];
-        let modified = facts.modified()?;
-        Ok(vec![Source {
-            part: String::new(),
-            stamp: Key::of(marks.map(u64::to_le_bytes).as_flattened()).0,
-            created: facts.created().unwrap_or(modified).into(),
-            modified: modified.into(),
-            size: facts.len(),
-        }])
+        Ok(vec![Source::whole_file(&self.path)?])
     }
 
     fn read(
@@ -87,6 +82,9 @@ impl<P: LineParser> Reader for Jsonl<P> {
                     }
                 })?;
             }
+            if !more && parser.expects_overwrite() {
+                lines.step_back();
+            }
             let batch = out.into_batch(&Position { tail: lines.tail()?, parser: &parser });
             let batch =
                 Batch { first: start == 0, last: !more, erased: std::mem::take(&mut erased), ..batch };
@@ -94,5 +92,47 @@ impl<P: LineParser> Reader for Jsonl<P> {
                 return Ok(());
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Keeps every line, and takes `end` for one that the next will replace.
+    #[derive(Serialize, Deserialize)]
+    struct Seen(Vec<String>);
+
+    impl LineParser for Seen {
+        fn new(_: &Path) -> Seen {
+            Seen(Vec::new())
+        }
+
+        fn line(&mut self, line: &[u8], _: &mut Sink) -> Result<(), Skip> {
+            self.0.push(String::from_utf8_lossy(line).into_owned());
+            Ok(())
+        }
+
+        fn expects_overwrite(&self) -> bool {
+            self.0.last().is_some_and(|line| line == "end")
+        }
+    }
+
+    #[test]
+    fn a_last_line_that_the_vendor_writes_over_is_remembered_and_causes_no_second_read() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let (mut reader, mut position) = (reader::<Seen>(file.path()), None::<String>);
+        for text in ["one\nend\n", "one\n", "one\nsecond\nend\n\n", "one\nsecond\nthe third\n"] {
+            std::fs::write(&file, text).unwrap();
+            let source = reader.sources().unwrap().remove(0);
+            let saved = position.take();
+            let mut take = |batch: Batch| {
+                assert!(!batch.erased, "{text}");
+                position.replace(batch.position).is_none()
+            };
+            reader.read(&source, saved.as_deref(), &mut take).unwrap();
+        }
+        let last: Position<Seen> = serde_json::from_str(&position.unwrap()).unwrap();
+        assert_eq!(last.parser.0, ["one", "end", "second", "end", "the third"]);
     }
 }

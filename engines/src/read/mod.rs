@@ -1,18 +1,20 @@
-//! The two readers, and what they hand to their caller.
+//! The readers, and what they hand to their caller.
 
+pub(crate) mod description;
 pub(crate) mod jsonl;
 pub(crate) mod sqlite;
 mod tail;
 
 use std::io;
 use std::ops::AddAssign;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 pub use tail::Tail;
 use walkdir::WalkDir;
 
-use crate::{Event, Home, Time};
+use crate::{Event, Home, Key, Time};
 
 /// How an engine's history is found and read.
 pub trait Transcripts: Sync {
@@ -93,6 +95,21 @@ pub struct Source {
     pub modified: Time,
     /// Its size in bytes, or zero if that is unknown.
     pub size: u64,
+}
+
+impl Source {
+    fn whole_file(path: &Path) -> io::Result<Source> {
+        let facts = path.metadata()?;
+        let marks = [facts.len(), facts.ino(), facts.mtime() as u64, facts.mtime_nsec() as u64];
+        let modified = facts.modified()?;
+        Ok(Source {
+            part: String::new(),
+            stamp: Key::of(marks.map(u64::to_le_bytes).as_flattened()).0,
+            created: facts.created().unwrap_or(modified).into(),
+            modified: modified.into(),
+            size: facts.len(),
+        })
+    }
 }
 
 /// Events, with the position that follows them. A caller keeps both or neither.

@@ -36,6 +36,8 @@ pub(crate) struct Lines {
     /// The bytes dropped so far from a line that is past the limit.
     dropped: u64,
     tail: Tail,
+    /// Where the last line passed on began.
+    last_start: u64,
     /// The file is not the one that was read before, so reading starts over.
     pub rewritten: bool,
 }
@@ -80,11 +82,25 @@ impl Lines {
             // Stopping at the length seen keeps `length` and `modified` true of what was read.
             Box::new(file.try_clone()?.take(length - tail.offset))
         };
-        Ok(Lines { file, input, compressed, buffer: Vec::new(), dropped: 0, tail, rewritten })
+        Ok(Lines {
+            file,
+            input,
+            compressed,
+            buffer: Vec::new(),
+            dropped: 0,
+            last_start: tail.offset,
+            tail,
+            rewritten,
+        })
     }
 
     pub fn offset(&self) -> u64 {
         self.tail.offset
+    }
+
+    /// Leaves the last line passed on for the next read too.
+    pub fn step_back(&mut self) {
+        self.tail.offset = self.last_start;
     }
 
     /// The place after the last line passed on.
@@ -106,6 +122,7 @@ impl Lines {
             if self.dropped > 0 {
                 each(None);
             } else if !line.is_empty() {
+                self.last_start = self.tail.offset;
                 each(Some(line));
             }
             self.tail.offset += std::mem::take(&mut self.dropped) + (end + 1 - start) as u64;

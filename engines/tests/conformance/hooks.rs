@@ -133,7 +133,9 @@ fn recorded_events_give_the_expected_signals_for_top_level_sessions() {
             assert!(!line.headless && !json!(line).to_string().contains("[["), "it holds a prompt: {line:?}");
             match &line.session {
                 Some(session) => assert_eq!(history.conversation(session).session.parent, None),
-                None => assert!(matches!(line.signal, None | Some(Signal::Closed | Signal::Quit)), "{line:?}"),
+                None => {
+                    assert!(matches!(line.signal, None | Some(Signal::Closed | Signal::Quit)), "{line:?}")
+                }
             }
         }
     }

@@ -1,12 +1,9 @@
 //! Claude's hooks, in `settings.json`.
 
-use std::path::Path;
-
-use serde::Deserialize;
-
-use crate::install::{Form, parse_settings};
-use crate::vendors::command_hook::Payload;
-use crate::{Env, Heard, Hooks, Obstacle, Outcome, Signal, WaitingFor};
+use crate::install::{Call, Form};
+use crate::tools::Vocabulary;
+use crate::vendors::command_hook::{Payload, unless_switched_off};
+use crate::{Heard, Hooks};
 
 pub(super) static HOOKS: Hooks = Hooks {
     engine: super::NAME,
@@ -17,23 +14,14 @@ pub(super) static HOOKS: Hooks = Hooks {
         since: &[("PermissionRequest", "2.1.0"), ("PostToolUseFailure", "2.1.0"), ("StopFailure", "2.1.78")],
         trusted_by_index: false,
     },
-    notice: None,
-    obstacle,
+    obstacle: unless_switched_off,
     hear,
+    ..Hooks::ENTRIES
 };
 
-fn obstacle(_: &Path, settings: &str) -> Option<Obstacle> {
-    #[derive(Deserialize)]
-    struct Settings {
-        #[serde(rename = "disableAllHooks")]
-        disabled: bool,
-    }
-    let settings: Settings = parse_settings(settings)?;
-    settings.disabled.then_some(Obstacle::Disabled("remove \"disableAllHooks\" from the file"))
-}
-
-fn hear(payload: &[u8], env: &Env) -> Heard {
-    let Ok(payload) = serde_json::from_slice::<Payload>(payload) else { return Heard::default() };
+fn hear(call: &Call) -> Heard {
+    let Some(payload) = Payload::read(call, &Vocabulary::COMMON) else { return Heard::default() };
+    let env = call.env;
     // Other vendors also run the hooks in Claude's settings, and Cursor rejects an empty reply.
     if payload.cursor_version.is_some() {
         return Heard { line: None, reply: "{}" };
@@ -48,17 +36,7 @@ fn hear(payload: &[u8], env: &Env) -> Heard {
     if foreign && !from_claude {
         return Heard::default();
     }
-    let mut line = payload.line(|payload| match (payload.hook_event_name, payload.notification_type) {
-        ("StopFailure", _) => Some(Signal::TurnEnded { outcome: Outcome::Failed }),
-        ("SessionEnd", _) if payload.reason == Some("prompt_input_exit") => Some(Signal::Quit),
-        ("Notification", Some("permission_prompt")) => {
-            Some(Signal::Asked { id: None, needs: WaitingFor::Approval })
-        }
-        ("Notification", Some("elicitation_dialog" | "agent_needs_input")) => {
-            Some(Signal::Asked { id: None, needs: WaitingFor::Question })
-        }
-        _ => None,
-    });
+    let mut line = payload.line(|payload| payload.as_claudes(payload.event));
     line.pid = env.get("CLAUDE_PID").and_then(|pid| pid.to_str()?.parse().ok());
-    Heard { line: Some(line), reply: "" }
+    Some(line).into()
 }

@@ -9,6 +9,7 @@ mod transcript;
 
 use std::path::{Path, PathBuf};
 
+use crate::identity::Identity;
 use crate::read::jsonl;
 use crate::{
     Engine, Env, Feature, Home, Hooks, Launcher, Program, Reader, Report, Root, Signs, Time, Transcripts,
@@ -19,6 +20,7 @@ const NAME: &str = "claude";
 static PROGRAM: Program = Program {
     name: NAME,
     scripts: &["claude-code/cli.js", "bin/claude"],
+    identity: Identity::PLAIN,
     valued: &[
         "--agent",
         "--agents",
@@ -99,8 +101,19 @@ impl Engine for Claude {
         "Claude Code"
     }
 
+    fn tested_with(&self) -> Option<&'static str> {
+        Some("2.1.358")
+    }
+
     fn features(&self) -> &'static [Feature] {
-        &[Feature::Hooks, Feature::Approvals, Feature::Questions, Feature::Subagents, Feature::Compaction]
+        &[
+            Feature::Hooks,
+            Feature::Approvals,
+            Feature::Questions,
+            Feature::Subagents,
+            Feature::Compaction,
+            Feature::Usage,
+        ]
     }
 
     fn home(&self, env: &Env) -> Home {

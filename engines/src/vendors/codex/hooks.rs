@@ -7,9 +7,10 @@ use serde::Deserialize;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::install::{Form, Handler, own_handlers};
+use crate::install::{Call, Form, Handler};
+use crate::tools::Vocabulary;
 use crate::vendors::command_hook::Payload;
-use crate::{Env, Heard, Hooks, Obstacle, Outcome, Signal};
+use crate::{Heard, Hooks, Obstacle, Outcome, Signal};
 
 pub(super) static HOOKS: Hooks = Hooks {
     engine: super::NAME,
@@ -21,6 +22,7 @@ pub(super) static HOOKS: Hooks = Hooks {
     ),
     obstacle,
     hear,
+    ..Hooks::ENTRIES
 };
 
 #[derive(Default, Deserialize)]
@@ -46,9 +48,11 @@ fn obstacle(file: &Path, hooks: &str) -> Option<Obstacle> {
     let config: Config = toml::from_str(&config).unwrap_or_default();
     // Codex resolves links in a `CODEX_HOME`, but not in the default one.
     let resolved = file.parent().and_then(|home| home.canonicalize().ok()).map(|home| home.join(HOOKS.file));
-    own_handlers(hooks, super::NAME).iter().find_map(|handler| {
+    HOOKS.handlers(hooks).iter().find_map(|handler| {
         let event = snake_case(&handler.event);
-        let name = |file: &Path| format!("{}:{event}:{}:{}", file.display(), handler.group, handler.index);
+        let name = |file: &Path| {
+            format!("{}:{event}:{}:{}", file.display(), handler.entry, handler.index.unwrap_or(0))
+        };
         let trust = [Some(file), resolved.as_deref()]
             .into_iter()
             .find_map(|file| config.hooks.state.get(&name(file?)));
@@ -79,15 +83,14 @@ fn snake_case(event: &str) -> String {
     marked.skip(1).collect::<String>().to_lowercase()
 }
 
-fn hear(payload: &[u8], _: &Env) -> Heard {
-    let own = |payload: &Payload| match payload.hook_event_name {
+fn hear(call: &Call) -> Heard {
+    let own = |payload: &Payload| match payload.event {
         "Interrupt" => Some(Signal::Settled { outcome: Some(Outcome::Interrupted) }),
         // It does not run when a signal ends Codex.
         "SessionEnd" => Some(Signal::Quit),
-        _ => None,
+        event => payload.as_claudes(event),
     };
-    let line = serde_json::from_slice::<Payload>(payload).ok().map(|payload| payload.line(own));
-    Heard { line, reply: "" }
+    Payload::read(call, &Vocabulary::COMMON).map(|payload| payload.line(own)).into()
 }
 
 #[cfg(test)]
@@ -98,8 +101,8 @@ mod tests {
     fn the_hash_is_the_one_that_codex_recorded() {
         let handler = Handler {
             event: "PreToolUse".into(),
-            group: 0,
-            index: 0,
+            entry: 0,
+            index: Some(0),
             command: "/tmp/hook".into(),
             timeout: Some(3),
         };

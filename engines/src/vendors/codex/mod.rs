@@ -11,6 +11,7 @@ mod usage;
 
 use std::path::Path;
 
+use crate::identity::Identity;
 use crate::read::jsonl;
 use crate::{Engine, Env, Feature, Home, Hooks, Launcher, Program, Reader, Root, Signs, Transcripts};
 
@@ -20,6 +21,7 @@ const ROLLOUT_FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 static PROGRAM: Program = Program {
     name: NAME,
     scripts: &[],
+    identity: Identity::PLAIN,
     valued: &[
         "-a",
         "--ask-for-approval",
@@ -80,8 +82,19 @@ impl Engine for Codex {
         "Codex"
     }
 
+    fn tested_with(&self) -> Option<&'static str> {
+        Some("0.177.4")
+    }
+
     fn features(&self) -> &'static [Feature] {
-        &[Feature::Hooks, Feature::Approvals, Feature::Questions, Feature::Subagents, Feature::Compaction]
+        &[
+            Feature::Hooks,
+            Feature::Approvals,
+            Feature::Questions,
+            Feature::Subagents,
+            Feature::Compaction,
+            Feature::Usage,
+        ]
     }
 
     fn home(&self, env: &Env) -> Home {

@@ -7,6 +7,7 @@ mod transcript;
 
 use std::path::Path;
 
+use crate::identity::Identity;
 use crate::read::sqlite;
 use crate::{Engine, Env, Feature, Home, Hooks, Launcher, Program, Reader, Root, Signs, Transcripts};
 
@@ -16,6 +17,7 @@ const DATABASE: &str = "opencode.db";
 static PROGRAM: Program = Program {
     name: NAME,
     scripts: &[],
+    identity: Identity::PLAIN,
     valued: &[
         "--agent",
         "--hostname",
@@ -82,8 +84,19 @@ impl Engine for OpenCode {
         "OpenCode"
     }
 
+    fn tested_with(&self) -> Option<&'static str> {
+        Some("1.19.5")
+    }
+
     fn features(&self) -> &'static [Feature] {
-        &[Feature::Hooks, Feature::Approvals, Feature::Questions, Feature::Subagents, Feature::Compaction]
+        &[
+            Feature::Hooks,
+            Feature::Approvals,
+            Feature::Questions,
+            Feature::Subagents,
+            Feature::Compaction,
+            Feature::Usage,
+        ]
     }
 
     /// A home's `data` is the database itself.

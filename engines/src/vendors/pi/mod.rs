@@ -6,6 +6,7 @@ mod transcript;
 
 use std::path::Path;
 
+use crate::identity::Identity;
 use crate::read::jsonl;
 use crate::{Engine, Env, Feature, Home, Hooks, Launcher, Program, Reader, Root, Signs, Transcripts};
 
@@ -15,6 +16,7 @@ const NAME: &str = "pi";
 static PROGRAM: Program = Program {
     name: NAME,
     scripts: &["pi-coding-agent/dist/cli.js", "bin/pi"],
+    identity: Identity { proofs: &["/pi-coding-agent/"], ..Identity::PLAIN },
     valued: &[
         "--agent-dir",
         "--api-key",
@@ -68,8 +70,12 @@ impl Engine for Pi {
         "Pi"
     }
 
+    fn tested_with(&self) -> Option<&'static str> {
+        Some("1.11.0")
+    }
+
     fn features(&self) -> &'static [Feature] {
-        &[Feature::Hooks, Feature::Compaction]
+        &[Feature::Hooks, Feature::Compaction, Feature::Usage]
     }
 
     fn home(&self, env: &Env) -> Home {
