@@ -1,9 +1,11 @@
-//! Running another program that may never answer.
+//! Running programs that may never answer, or that outlive this one.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
+
+use anyhow::{Context, Result};
 
 /// What `command` printed within `patience`, if anything, whatever its exit status.
 pub fn output(command: &mut Command, patience: Duration) -> Option<String> {
@@ -18,4 +20,14 @@ pub fn output(command: &mut Command, patience: Duration) -> Option<String> {
     let _ = child.kill();
     let _ = child.wait();
     Some(String::from_utf8_lossy(&bytes.ok()?.ok()?).into_owned()).filter(|text| !text.is_empty())
+}
+
+/// Starts `paddock ARGS` in the background, with `input` on its standard input.
+pub fn detach(args: &[&str], input: &str) -> Result<()> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(args).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut child = command.spawn().context("cannot start paddock in the background")?;
+    child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(input.as_bytes()))?;
+    std::thread::spawn(move || child.wait());
+    Ok(())
 }

@@ -153,7 +153,7 @@ pub fn status(folders: &Folders, homes: &[KnownHome], env: &Env, named: &[&str])
 }
 
 /// This program, by its name on `PATH` if it has one. That name outlives an upgrade; a versioned folder does not.
-fn own_path() -> Result<PathBuf> {
+pub fn own_path() -> Result<PathBuf> {
     let running = std::env::current_exe()?;
     let on_path =
         which::which_all("paddock").into_iter().flatten().find(|path| real_path(path) == real_path(&running));

@@ -10,6 +10,7 @@ mod installs;
 mod observe;
 mod panes;
 mod store;
+mod tmux;
 mod ui;
 
 use std::io;

@@ -35,7 +35,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
     if args.follow {
         context.homes()?;
         subscription = Some(Subscription::start(&context.folders)?);
-    } else if let Some(daemon) = Client::connect(&context.folders)? {
+    } else if let Some(daemon) = Client::running(&context.folders)? {
         // A fresh look brings the state events up to date with the others.
         daemon.agents(false)?;
     }

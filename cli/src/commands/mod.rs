@@ -103,7 +103,7 @@ impl Context {
     /// The agents as they are now. Starts the daemon if it is missing.
     fn agents(&self, all: bool) -> Result<Vec<AgentView>> {
         self.homes()?;
-        Client::start(&self.folders)?.agents(all)
+        Ok(Client::start(&self.folders)?.agents(all)?.into_iter().map(|known| known.view).collect())
     }
 
     /// The session named by its id or the start of it, or by its agent's name, id or pane.
@@ -117,7 +117,7 @@ impl Context {
                 .max_by_key(|agent| (agent.state != paddock_engines::State::Exited, agent.since))
         };
         let mut agent =
-            Client::connect(&self.folders)?.map(|daemon| daemon.agents(true)).transpose()?.and_then(latest);
+            Client::connect(&self.folders)?.map(|_| self.agents(true)).transpose()?.and_then(latest);
         if agent.is_none() {
             if let Some(session) = history.find_session(name)? {
                 return Ok(session);

@@ -1,4 +1,4 @@
-//! One running CLI: what is known of it, and what users are shown.
+//! One running CLI: what is known of it.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,10 +10,11 @@ use paddock_engines::{
 use serde::{Deserialize, Serialize};
 
 use super::inputs;
+use super::launch::Launch;
 use super::process::ProcessId;
 use super::status::{Input, Status};
-use crate::panes::Pane;
-use crate::store::{EventFilter, History, StoredSession};
+use crate::store::{EventFilter, History, Prompted, StoredSession};
+use crate::tmux::Pane;
 
 /// A session is tied a moment after its turn begins. What is older than this by then is not news.
 const TIE_DELAY: Duration = Duration::from_secs(5);
@@ -56,6 +57,21 @@ pub struct Agent {
     pub status: Status,
     /// When its state last changed.
     pub since: Time,
+    pub launch: Launch,
+    /// Paddock started it, and has yet to see the engine's process.
+    pub is_unexamined: bool,
+    /// The command that is starting it. While that lives, the exit of its process is not its own.
+    pub held_by: Option<ProcessId>,
+    /// The last prompt that Paddock gave it.
+    pub told: Option<Prompted>,
+    /// When it last began to work.
+    pub worked_at: Time,
+    /// The user has told it to quit.
+    pub has_quit: bool,
+    /// It exited without the user ending it.
+    pub is_lost: bool,
+    /// Counts the news of it.
+    pub revision: u64,
     /// The events up to this `seq` are in `status`.
     cursor: u64,
     quiet_until: Time,
@@ -65,29 +81,19 @@ pub struct Agent {
     /// Hook signals and sightings that are yet to be folded in.
     #[serde(skip)]
     pub pending: Vec<(Time, Input)>,
+    /// A command wants its screen read now.
+    #[serde(skip)]
+    pub is_attended: bool,
     /// A row for its session stands in for it.
     #[serde(skip)]
     pub hidden: bool,
 }
 
-/// A row of `paddock ls`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct AgentView {
-    pub id: String,
-    pub name: String,
-    pub engine: String,
-    pub state: State,
-    pub waiting_for: Option<WaitingFor>,
-    pub outcome: Option<Outcome>,
-    pub unseen: bool,
-    pub since: Time,
-    pub pane: Option<String>,
-    pub pid: Option<u32>,
-    pub session: Option<String>,
-    pub cwd: String,
-    pub title: Option<String>,
-    pub doing: Option<String>,
-    pub relay: Option<String>,
+/// A usage limit that a request ran into.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limit {
+    pub at: Time,
+    pub resets_at: Option<Time>,
 }
 
 impl Agent {
@@ -154,6 +160,7 @@ impl Agent {
             let filter =
                 EventFilter { after: self.cursor, family: Some(&session), since: Some(self.started) };
             (inputs, self.cursor) = inputs::read(history, &filter, self.status.turn_at)?;
+            self.revision += inputs.len() as u64;
             if session.summary.info.auto_review == Some(true) {
                 let is_approval = |input: &Input| {
                     matches!(input, Input::Hook(Signal::Asked { needs: WaitingFor::Approval, .. }))
@@ -170,6 +177,9 @@ impl Agent {
             self.status = std::mem::take(&mut self.status).apply(at, input);
             if self.status.state() != before {
                 changed_at = Some(at);
+                if self.status.state() == State::Working {
+                    self.worked_at = at;
+                }
             }
             if at >= self.quiet_until {
                 self.announce(changed_at.take().unwrap_or(at), out);
@@ -190,40 +200,33 @@ impl Agent {
         if previous.is_none_or(|(before, _)| before.state != state) {
             self.since = at;
         }
-        self.announcements += 1;
+        (self.announcements, self.revision) = (self.announcements + 1, self.revision + 1);
         let key = Key::of(&self.id).child(self.announcements.to_le_bytes());
         let body = Body::State(change);
         out.push((self.engine.clone(), self.session.clone(), Event { at, key, turn: None, body }));
     }
 
     /// While a sub-agent works on, the turn that started it is not the last word.
-    fn outcome(&self) -> Option<Outcome> {
+    pub fn outcome(&self) -> Option<Outcome> {
         self.status.outcome.filter(|_| matches!(self.status.state(), State::Idle | State::Exited))
     }
 
-    pub fn view(&self, history: &History) -> Result<AgentView> {
-        let session = self.stored_session(history)?;
-        Ok(AgentView {
-            id: self.id.clone(),
-            name: self.name.clone(),
-            engine: self.engine.clone(),
-            state: self.status.state(),
-            waiting_for: self.status.waiting_for(),
-            outcome: self.outcome(),
-            unseen: self.status.unseen,
-            since: self.since,
-            pane: self.pane.as_ref().map(|pane| pane.id.clone()),
-            pid: self.process.map(|process| process.pid),
-            session: self.session.clone(),
-            cwd: session
-                .as_ref()
-                .and_then(|session| session.summary.info.cwd.as_ref())
-                .unwrap_or(&self.cwd)
-                .clone(),
-            title: session.as_ref().and_then(|session| session.summary.title()).map(str::to_owned),
-            doing: self.status.doing().map(str::to_owned),
-            relay: None,
-        })
+    /// The usage limit that ended its last turn.
+    pub fn limit(&self) -> Option<Limit> {
+        self.status.limit.filter(|_| self.outcome() == Some(Outcome::Failed))
+    }
+
+    /// Whether it has been given a prompt that it has yet to begin on.
+    pub fn is_owed_a_turn(&self) -> bool {
+        self.told.as_ref().is_some_and(|told| self.status.turn_at < told.at && self.worked_at < told.at)
+    }
+
+    /// Takes over from `old`, whose process is gone, in `session` if that is known.
+    pub fn succeed(&mut self, old: Agent, session: Option<&str>, now: Time) {
+        (self.id, self.left, self.revision) = (old.id, old.left, old.revision);
+        (self.announced, self.announcements) = (old.announced, old.announcements);
+        self.left.extend(old.session.map(|left| (left, now)));
+        self.left.retain(|(left, _)| Some(&**left) != session);
     }
 }
 

@@ -6,11 +6,12 @@ use std::path::Path;
 use paddock_engines::{Env, Key, Role, Signal, Time};
 
 use super::agent::Agent;
+use super::launch::Launch;
 use super::process::{Process, ProcessId, Scanner};
 use super::roster::{Roster, is_suspect};
 use super::status::Input;
-use crate::panes;
 use crate::store::KnownHome;
+use crate::tmux;
 
 #[derive(Default)]
 pub struct Discovery {
@@ -34,10 +35,17 @@ impl Discovery {
         self.servers.retain(|server| processes.iter().any(|process| process.id == server.id));
         let mut found = Vec::new();
         for process in processes {
-            if let Some(agent) = roster.agents.iter_mut().find(|agent| agent.process == Some(process.id)) {
+            if let Some(agent) = roster.agents.iter_mut().find(|agent| runs_in(agent, &process)) {
+                let is_new = agent.is_unexamined || agent.process != Some(process.id);
+                let Some((cwd, env)) =
+                    (is_new || is_suspect(agent)).then(|| process.surroundings()).flatten()
+                else {
+                    continue;
+                };
                 // An agent can move to its project after it starts, and its directory is how its session is found.
-                if let Some((cwd, env)) = is_suspect(agent).then(|| process.surroundings()).flatten() {
-                    agent.cwd = project(&process, &cwd, &env);
+                agent.cwd = project(&process, &cwd, &env);
+                if is_new {
+                    found.push(examine(agent, &process, &env));
                 }
                 continue;
             }
@@ -53,18 +61,19 @@ impl Discovery {
                 self.strangers.insert(process.id);
                 continue;
             }
-            found.push(KnownHome { engine, home: home.clone(), since: process.started });
             if process.role == Role::Server {
+                found.push(KnownHome { engine, home, since: process.started });
                 self.servers.push(process);
                 continue;
             }
 
             let id = Key::of(process.id.pid.to_le_bytes()).child(process.started.0.to_le_bytes());
             let mut agent = Agent::new(id, engine, process.started, project(&process, &cwd, &env));
-            (agent.process, agent.home) = (Some(process.id), (home.config, home.data));
+            agent.launch = Launch::of(&process).fit_to_store();
+            found.push(examine(&mut agent, &process, &env));
             agent.headless = process.role == Role::Headless;
             agent.named = engine.program().resumed(&process.args).map(str::to_owned);
-            match panes::socket_of(&env).filter(|_| !agent.headless && !process.nested) {
+            match tmux::socket_of(&env).filter(|_| !agent.headless && !process.nested) {
                 Some(socket) => drop(self.unplaced.insert(agent.id.clone(), socket)),
                 None => assume_ready(&mut agent),
             }
@@ -82,7 +91,7 @@ impl Discovery {
             else {
                 return false;
             };
-            let listing = listings.entry(socket.clone()).or_insert_with(|| panes::list(socket));
+            let listing = listings.entry(socket.clone()).or_insert_with(|| tmux::list(socket));
             let leader = agent.process.and_then(ProcessId::session_leader);
             agent.pane =
                 listing.iter().flatten().find(|pane| Some(pane.pid) == leader && !agent.headless).cloned();
@@ -93,6 +102,27 @@ impl Discovery {
             listing.is_none() && Path::new(socket).exists()
         });
     }
+}
+
+/// Whether `process` is the agent's, or is the engine that the launcher in its pane has started.
+fn runs_in(agent: &Agent, process: &Process) -> bool {
+    let is_launched = |launcher: ProcessId| {
+        agent.is_live()
+            && agent.engine == process.engine.name()
+            && (process.role, process.nested) == (Role::Interactive, false)
+            && process.id.start >= launcher.start
+            && process.id.session_leader() == Some(launcher.pid)
+    };
+    agent.process.is_some_and(|own| own == process.id || is_launched(own))
+}
+
+/// Takes what only the engine's own process shows.
+fn examine(agent: &mut Agent, process: &Process, env: &Env) -> KnownHome {
+    let (engine, home) = (process.engine, process.engine.home(env));
+    (agent.process, agent.is_unexamined) = (Some(process.id), false);
+    agent.home = (home.config.clone(), home.data.clone());
+    agent.launch.gateway = engine.gateway(&process.args, env);
+    KnownHome { engine, home, since: process.started }
 }
 
 /// With no screen to read, nothing might ever say that it is ready.

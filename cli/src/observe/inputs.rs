@@ -53,6 +53,9 @@ fn push(inputs: &mut Vec<(Time, Input)>, event: Event, subagent: Option<&str>) {
             let doing = format!("{}: {}", call.tool, call.summary).trim_end_matches(": ").to_owned();
             add(Input::Called { call: key, doing, asks_user: call.asks_user });
         }
+        Body::Error(failure) if failure.limit && subagent.is_none() => {
+            add(Input::Limited { resets_at: failure.resets_at })
+        }
         Body::ToolResult(result) => add(Input::Returned { call: result.call }),
         _ => {}
     }

@@ -7,17 +7,19 @@ use std::time::Duration;
 use anyhow::Result;
 use paddock_engines::{Env, HookLine, Root, Screen, Sighting, State, Time};
 
-use super::agent::{Agent, AgentView, Evidence};
+use super::agent::{Agent, Evidence};
+use super::amendments::{Admission, Amendment};
 use super::catch_up::{Scope, catch_up};
 use super::discovery::Discovery;
-use super::process::{ProcessId, is_alive, is_stopped};
+use super::process::{ProcessId, booted, is_alive, is_stopped};
 use super::roster::{Roster, is_beside, is_suspect};
 use super::status::{Input, Witness};
+use super::view::Known;
 use crate::folders::{Folders, real_path};
 use crate::homes::{self, Place};
 use crate::hook_log::{self, Cursor};
-use crate::panes;
 use crate::store::{History, KnownHome, StateStore};
+use crate::tmux;
 
 /// The pause between looks while a state is in doubt, while an agent is at work, and while all rest.
 const UNSURE_PACE: Duration = Duration::from_millis(160);
@@ -119,8 +121,9 @@ impl Observer {
         let is_news = |line: &HookLine| !self.roster.live().any(|agent| ran_hook(agent, line));
         let scan_pace = if changed.is_empty() { SCAN_PACE } else { ACTIVE_PACE };
         let mut newest_since = None;
-        if thorough || lines.iter().any(is_news) || Time::now().since(self.discovery.scanned_at) >= scan_pace
-        {
+        let is_awaited = self.roster.live().any(|agent| agent.is_unexamined && agent.is_attended);
+        let is_due = Time::now().since(self.discovery.scanned_at) >= scan_pace;
+        if thorough || is_awaited || is_due || lines.iter().any(is_news) {
             let found = self.discovery.scan(&mut self.roster, &self.env, &self.homes);
             newest_since = found.iter().map(|found| found.since).min();
             for KnownHome { engine, home, since } in found {
@@ -132,12 +135,17 @@ impl Observer {
             self.reload_homes()?;
         }
         // An agent's last words are read before its exit is applied.
-        let gone: Vec<String> = self
-            .roster
-            .live()
-            .filter(|agent| agent.process.is_some_and(|process| !is_alive(process)))
-            .map(|agent| agent.id.clone())
-            .collect();
+        let mut gone = Vec::new();
+        for agent in self.roster.agents.iter_mut().filter(|agent| agent.is_live()) {
+            if agent.process.is_some_and(|process| !is_alive(process)) && !agent.held_by.is_some_and(is_alive)
+            {
+                gone.push(agent.id.clone());
+                // Its report went with it, so only its hooks can tell of a last change of session.
+                if agent.evidence == Evidence::Report {
+                    agent.evidence = Evidence::Hook;
+                }
+            }
+        }
 
         let mut paths = changed.clone();
         paths.extend(lines.iter().filter_map(|line| line.transcript.as_deref()).map(real_path));
@@ -162,10 +170,38 @@ impl Observer {
         Ok(has_new_home)
     }
 
-    pub fn views(&self, all: bool) -> Result<Vec<AgentView>> {
+    pub fn agents(&self, all: bool) -> Result<Vec<Known>> {
         let now = Time::now();
         let is_listed = |agent: &&Agent| !agent.hidden && (all || agent.is_listed(now));
-        self.roster.agents.iter().filter(is_listed).map(|agent| agent.view(&self.history)).collect()
+        self.roster.agents.iter().filter(is_listed).map(|agent| Known::of(agent, &self.history)).collect()
+    }
+
+    pub fn agent(&self, id: &str) -> Option<&Agent> {
+        self.roster.agents.iter().find(|agent| agent.id == id)
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = &Agent> {
+        self.roster.live()
+    }
+
+    /// Has the next step look at this agent, whatever its state.
+    pub fn attend(&mut self, id: &str) {
+        self.roster
+            .agents
+            .iter_mut()
+            .filter(|agent| agent.id == id)
+            .for_each(|agent| agent.is_attended = true);
+    }
+
+    /// Returns the agent's id.
+    pub fn admit(&mut self, admission: Admission) -> Result<String> {
+        let id = self.roster.admit(admission, &self.history)?;
+        self.save().map(|()| id)
+    }
+
+    pub fn amend(&mut self, id: &str, amendment: Amendment) -> Result<()> {
+        self.roster.amend(id, amendment, &self.history)?;
+        self.save()
     }
 
     pub fn mark_seen(&mut self, session: &str) -> Result<()> {
@@ -211,7 +247,8 @@ impl Observer {
             reported.extend(report.sighting.map(|_| agent.id.clone()));
         }
 
-        let must_match = self.matched != Some(history.last_seq()?);
+        let is_sought = |agent: &Agent| agent.is_attended && agent.session.is_none();
+        let must_match = self.matched != Some(history.last_seq()?) || roster.live().any(is_sought);
         let mut leads = Vec::new();
         if must_match {
             roster.tie_by_open_files(history, now)?;
@@ -223,10 +260,10 @@ impl Observer {
             let is_vouched = reported.contains(&agent.id) || gone.contains(&agent.id);
             // After Ctrl-Z, its pane shows something else.
             !is_vouched
-                && (thorough || has_lead || (is_due && wants_look(agent, now)))
+                && (thorough || agent.is_attended || has_lead || (is_due && wants_look(agent, now)))
                 && !agent.process.is_some_and(is_stopped)
         };
-        let screens: HashMap<String, Screen> = panes::capture(
+        let screens: HashMap<String, Screen> = tmux::capture(
             roster
                 .live()
                 .filter(is_wanted)
@@ -252,8 +289,10 @@ impl Observer {
             agent.pending.extend(sighting.map(|sighting| (now, Input::Seen { sighting, by })));
             if gone.contains(&agent.id) {
                 agent.pending.push((now, Input::Exited));
+                agent.is_lost = was_lost(agent);
                 self.matched = None;
             }
+            agent.is_attended = false;
             agent.fold(history, now, &mut roster.announcements)?;
         }
         Ok(())
@@ -271,6 +310,11 @@ impl Observer {
             let data = serde_json::to_string(agent)?;
             if saved.get(&agent.id) != Some(&data) {
                 changes.push((agent.id.clone(), Some(data)));
+                // Until a start is confirmed, the way that the session ran before stands.
+                let is_settled = agent.is_live() && agent.process.is_some() && agent.held_by.is_none();
+                if let Some(session) = agent.session.as_ref().filter(|_| is_settled && !agent.headless) {
+                    self.state.record_launch(&agent.engine, session, &agent.name, &agent.launch)?;
+                }
             }
         }
         let dropped = saved.keys().filter(|id| !self.roster.agents.iter().any(|agent| agent.id == **id));
@@ -288,6 +332,12 @@ impl Observer {
         saved_cursor.prune(&self.folders.state, Time::now());
         Ok(())
     }
+}
+
+/// Whether an agent that has exited went with its tmux server or with the machine, rather than by itself.
+fn was_lost(agent: &Agent) -> bool {
+    let went_along = || agent.pane.as_ref().map_or(agent.started < booted(), |pane| !pane.server_lives());
+    !agent.has_quit && !agent.headless && went_along()
 }
 
 /// Screens are read only during start-up and open turns.

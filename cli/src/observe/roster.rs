@@ -14,6 +14,7 @@ use super::ties::{Suspect, Verdict, judge};
 use crate::store::{History, StoredSession};
 
 const KEPT_AFTER_EXIT: Duration = Duration::from_secs(24 * 3600);
+const KEPT_WHEN_LOST: Duration = Duration::from_secs(30 * 24 * 3600);
 /// Hook lines kept for sessions that no agent is known to run yet.
 const UNROUTED_LIMIT: usize = 512;
 /// How far a process's start time can be from the clock that hooks read.
@@ -39,31 +40,52 @@ impl Roster {
 
     /// Adds an agent, named after its folder.
     pub fn add(&mut self, mut agent: Agent, now: Time) {
-        let folder = Path::new(&agent.cwd).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let words: Vec<&str> =
-            folder.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        let base = if words.is_empty() { agent.engine.clone() } else { words.join("-") };
-
-        let is_free =
-            |name: &String| !self.agents.iter().any(|other| other.is_listed(now) && other.name == *name);
-        let numbered = (2..).map(|number| format!("{base}-{number}"));
-        agent.name = [base.clone()].into_iter().chain(numbered).find(is_free).unwrap_or_default();
+        let folder = Path::new(&agent.cwd).file_name().unwrap_or_default().to_string_lossy();
+        agent.name = self.numbered(&name_from(&folder).unwrap_or(agent.engine.clone()), now);
         self.agents.push(agent);
     }
 
+    /// `base`, with a number if the name is taken.
+    pub fn numbered(&self, base: &str, now: Time) -> String {
+        let is_free =
+            |name: &String| !self.agents.iter().any(|other| other.is_listed(now) && other.name == *name);
+        let numbered = (2..).map(|number| format!("{base}-{number}"));
+        [base.to_owned()].into_iter().chain(numbered).find(is_free).unwrap_or_default()
+    }
+
     pub fn forget_old(&mut self, now: Time) {
-        self.agents.retain(|agent| agent.is_live() || now.since(agent.since) < KEPT_AFTER_EXIT);
+        let kept = |agent: &Agent| if agent.is_lost { KEPT_WHEN_LOST } else { KEPT_AFTER_EXIT };
+        self.agents.retain(|agent| agent.is_live() || now.since(agent.since) < kept(agent));
+    }
+
+    /// Notes whether the agent that ran a hook is quitting. That word can come after its exit was seen.
+    fn note_quit(&mut self, line: &HookLine) {
+        let is_its = |agent: &&mut Agent| {
+            let pids = [agent.process.map(|process| process.pid), agent.pane.as_ref().map(|pane| pane.pid)];
+            agent.engine == line.engine
+                && (line.pid.is_some() && pids.contains(&line.pid))
+                && line.at >= agent.started.minus(CLOCK_SLACK)
+                && (line.session.is_none() || agent.session.is_none() || line.session == agent.session)
+        };
+        let is_quit = line.signal == Some(Signal::Quit);
+        if let Some(agent) = self.agents.iter_mut().rfind(is_its).filter(|agent| is_quit || agent.is_live()) {
+            agent.has_quit = is_quit || (agent.has_quit && line.signal == Some(Signal::Closed));
+            agent.is_lost &= !is_quit;
+        }
     }
 
     /// Gives a hook line to the agent that ran the hook or, if a server did, to the one in its session.
     pub fn route(&mut self, line: HookLine, history: &History) -> Result<()> {
+        self.note_quit(&line);
         let ran_it = |agent: &&mut Agent| {
             agent.is_live()
                 && agent.engine == line.engine
                 && agent.process.is_some_and(|process| Some(process.pid) == line.pid)
                 && line.at >= agent.started.minus(CLOCK_SLACK)
         };
-        let Some(signal) = line.signal.as_ref().filter(|signal| **signal != Signal::Closed) else {
+        let Some(signal) =
+            line.signal.as_ref().filter(|signal| !matches!(signal, Signal::Closed | Signal::Quit))
+        else {
             return Ok(());
         };
         if let Some(agent) = self.agents.iter_mut().find(ran_it) {
@@ -166,6 +188,7 @@ impl Roster {
                     started: agent.started,
                     session: session.as_ref().map(|session| &session.summary),
                     named: agent.named.as_deref(),
+                    told: agent.told.as_ref(),
                     screen: screens.get(&agent.id),
                 })
                 .collect();
@@ -273,6 +296,14 @@ impl Roster {
             },
         )
     }
+}
+
+/// The words of `text` as a name, if it has any.
+pub fn name_from(text: &str) -> Option<String> {
+    let text = text.to_lowercase();
+    let words: Vec<&str> =
+        text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    (!words.is_empty()).then(|| words.join("-"))
 }
 
 pub fn is_suspect(agent: &Agent) -> bool {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use paddock_engines::{Engine, Screen, Sighting, Time};
 
-use crate::store::{StoredSession, Summary};
+use crate::store::{Prompted, StoredSession, Summary};
 
 /// Vendors that open a session as they start do so within this long.
 const START_UP: Duration = Duration::from_secs(5);
@@ -24,6 +24,8 @@ pub struct Suspect<'a> {
     pub session: Option<&'a Summary>,
     /// The session that its arguments name.
     pub named: Option<&'a str>,
+    /// The last prompt that Paddock gave it.
+    pub told: Option<&'a Prompted>,
     pub screen: Option<&'a Screen>,
 }
 
@@ -74,7 +76,14 @@ pub fn judge(engine: &dyn Engine, lead: &StoredSession, suspects: &[Suspect], no
     // Two sessions can have one title, so it proves nothing of an agent whose own session has it too.
     let is_new_title =
         |suspect: &Suspect| suspect.session.is_none_or(|own| own.info.title != summary.info.title);
-    let clues: [&dyn Fn(&Suspect) -> bool; 4] = [
+    let was_told = |suspect: &Suspect| {
+        let is_unanswered =
+            |told: &&Prompted| suspect.session.is_none_or(|own| own.prompted_at() < Some(told.at));
+        let pair = suspect.told.filter(is_unanswered).zip(summary.last_prompt.as_ref());
+        pair.is_some_and(|(told, last)| last.text == told.text && last.at >= told.at)
+    };
+    let clues: [&dyn Fn(&Suspect) -> bool; 5] = [
+        &was_told,
         &|suspect| quotes(suspect, summary),
         &|suspect| shows_title(suspect) && is_new_title(suspect),
         &|suspect| is_named(suspect) && suspect.session.is_none(),
@@ -123,7 +132,6 @@ mod tests {
     use paddock_engines::{Key, engines};
 
     use super::*;
-    use crate::store::Prompted;
 
     const NOW: Time = Time(100_000);
 
@@ -141,11 +149,11 @@ mod tests {
     }
 
     fn screen(text: &str) -> Screen {
-        Screen { text: text.to_owned(), ..Screen::default() }
+        Screen::plain("", text)
     }
 
     fn suspect(started: i64, screen: Option<&Screen>) -> Suspect<'_> {
-        Suspect { started: Time(started), session: None, named: None, screen }
+        Suspect { started: Time(started), session: None, named: None, told: None, screen }
     }
 
     fn verdict(lead: &StoredSession, suspects: &[Suspect]) -> Verdict {
@@ -157,6 +165,14 @@ mod tests {
         let (other, wrapped) = (screen("> Write the docs"), screen("┃ Fix the fla\n┃ ky test"));
         let suspects = [suspect(0, Some(&other)), suspect(0, Some(&wrapped))];
         assert_eq!(verdict(&session("Fix the flaky test", 60_000, 60_000), &suspects), Verdict::Runs(1));
+    }
+
+    #[test]
+    fn the_agent_that_was_given_the_prompt_runs_the_session() {
+        let (blank, told) = (screen(""), Prompted::new(Time(59_000), "Hi"));
+        let suspects = [suspect(0, Some(&blank)), Suspect { told: Some(&told), ..suspect(0, Some(&blank)) }];
+        assert_eq!(verdict(&session("Hi", 60_000, 60_000), &suspects), Verdict::Runs(1));
+        assert_eq!(verdict(&session("Hi", 50_000, 50_000), &suspects), Verdict::Unknown);
     }
 
     #[test]

@@ -19,9 +19,7 @@ use anyhow::{Context, Result, bail};
 pub use events::EventFilter;
 use rusqlite::{Connection, Row};
 use rusqlite_migration::{M, Migrations};
-#[cfg(test)]
-pub use sessions::Prompted;
-pub use sessions::{StoredSession, Summary};
+pub use sessions::{Prompted, StoredSession, Summary};
 pub use sources::{Health, LOCKED, SourceId};
 pub use state::{KnownHome, StateStore};
 pub use usage::UsageRow;

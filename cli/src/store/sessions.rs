@@ -49,6 +49,12 @@ pub struct Prompted {
     pub text: String,
 }
 
+impl Prompted {
+    pub fn new(at: Time, prompt: &str) -> Prompted {
+        Prompted { at, text: one_line(prompt, PROMPT_LENGTH) }
+    }
+}
+
 impl Summary {
     /// The session's title, or else its first prompt.
     pub fn title(&self) -> Option<&str> {
@@ -65,7 +71,7 @@ impl Summary {
             Body::State(_) => return,
             Body::Session(info) => self.info.update(info),
             Body::Prompt(prompt) if event.opens_turn() => {
-                let prompted = Prompted { at: event.at, text: one_line(&prompt.text, PROMPT_LENGTH) };
+                let prompted = Prompted::new(event.at, &prompt.text);
                 if self.first_prompt.as_ref().is_none_or(|first| event.at < first.at) {
                     self.first_prompt = Some(prompted.clone());
                 }

@@ -8,7 +8,7 @@ use paddock_engines::Skipped;
 use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 
-use super::{History, path_at, path_bytes};
+use super::{History, StoredSession, path_at, path_bytes};
 
 /// The one reason for a failure that can pass with no change to the file.
 pub const LOCKED: &str = "another program has locked it";
@@ -63,6 +63,13 @@ impl History {
             "SELECT position FROM sources WHERE path = ? AND part = ? AND version != ? AND stamp IS NOT ?";
         let values = params![path_bytes(&source.path), source.part, version, stamp as i64];
         Ok(self.db.prepare_cached(sql)?.query_row(values, |row| row.get(0)).optional()?)
+    }
+
+    /// The files that the session was read from, and that are still there.
+    pub fn transcripts(&self, session: &StoredSession) -> Result<Vec<PathBuf>> {
+        let mut query = self.db.prepare("SELECT path FROM sources WHERE session = ? ORDER BY rowid DESC")?;
+        let paths = query.query_map([session.row], |row| path_at(row, 0))?.collect::<Result<Vec<_>, _>>()?;
+        Ok(paths.into_iter().filter(|path| !is_gone(path)).collect())
     }
 
     /// Records the paths that `failed`, and forgets the earlier failures of those that `were_tried` again.

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use paddock_engines::{Engine, Home, Receipt, Time};
 use rusqlite::{Connection, OptionalExtension, params};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{path_at, path_bytes};
@@ -32,7 +33,8 @@ pub struct Install {
 
 impl StateStore {
     pub fn open(folders: &Folders) -> Result<StateStore> {
-        Ok(StateStore { db: super::open(folders, "state.db", &[include_str!("state-1.sql")])? })
+        let migrations = [include_str!("state-1.sql"), include_str!("state-2.sql")];
+        Ok(StateStore { db: super::open(folders, "state.db", &migrations)? })
     }
 
     /// Returns whether it is new.
@@ -98,6 +100,27 @@ impl StateStore {
     pub fn agents<A: DeserializeOwned>(&self) -> Result<Vec<A>> {
         let mut query = self.db.prepare("SELECT data FROM agents ORDER BY rowid")?;
         query.query_and_then([], |row| Ok(serde_json::from_str(row.get_ref(0)?.as_str()?)?))?.collect()
+    }
+
+    /// The name of the agent that last ran a session, and how it did.
+    pub fn launch<L: DeserializeOwned>(&self, engine: &str, session: &str) -> Result<Option<(String, L)>> {
+        let sql = "SELECT name, data FROM launches WHERE engine = ? AND session = ?";
+        let row: Option<(String, String)> =
+            self.db.query_row(sql, [engine, session], |row| row.try_into()).optional()?;
+        row.map(|(name, data)| Ok((name, serde_json::from_str(&data)?))).transpose()
+    }
+
+    pub fn record_launch(
+        &self,
+        engine: &str,
+        session: &str,
+        name: &str,
+        launch: &impl Serialize,
+    ) -> Result<()> {
+        let sql = "INSERT INTO launches VALUES (?1, ?2, ?3, ?4)
+                   ON CONFLICT DO UPDATE SET name = ?3, data = ?4 WHERE name != ?3 OR data != ?4";
+        self.db.prepare_cached(sql)?.execute([engine, session, name, &serde_json::to_string(launch)?])?;
+        Ok(())
     }
 
     pub fn hook_cursor(&self) -> Result<Cursor> {

@@ -59,7 +59,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
                 }
             }
         }
-        if let Some(daemon) = Client::connect(&context.folders)? {
+        if let Some(daemon) = Client::running(&context.folders)? {
             daemon.mark_seen(&session.id)?;
         }
         let Some(subscription) = &mut subscription else { return Ok(()) };

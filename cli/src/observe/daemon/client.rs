@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail};
 use semver::Version;
 
-use super::{Greeting, LOCK, LOG, Reply, Request, SOCKET, VERSION};
+use super::{Greeting, LOCK, LOG, Question, Reply, Request, SOCKET, VERSION};
 use crate::folders::Folders;
-use crate::observe::AgentView;
+use crate::observe::{Admission, Amendment, Known};
 
 /// All that the daemon inherits, so that it holds nobody's keys.
 const INHERITED: &[&str] =
-    &["HOME", "PATH", "LANG", "LC_ALL", "TMPDIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
+    &["HOME", "PATH", "LANG", "LC_ALL", "TMPDIR", "TZ", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
 const PATIENCE: Duration = Duration::from_secs(20);
 const RETRY: Duration = Duration::from_millis(3);
 const LOG_LIMIT: u64 = 1 << 20;
@@ -25,7 +25,12 @@ pub struct Client {
 }
 
 impl Client {
-    /// The daemon, if one is running.
+    /// The daemon, if one is running. One that is older than this program is replaced.
+    pub fn running(folders: &Folders) -> Result<Option<Client>> {
+        Client::connect(folders)?.map(|_| Client::start(folders)).transpose()
+    }
+
+    /// The daemon, of whatever version, if one is running.
     pub fn connect(folders: &Folders) -> Result<Option<Client>> {
         let Ok(stream) = dial(folders) else { return Ok(None) };
         stream.set_read_timeout(Some(PATIENCE))?;
@@ -68,12 +73,35 @@ impl Client {
         bail!(no_answer(folders))
     }
 
-    pub fn agents(self, all: bool) -> Result<Vec<AgentView>> {
-        self.ask(&Request::Agents { all })
+    pub fn agents(self, all: bool) -> Result<Vec<Known>> {
+        self.ask(Question::Agents { all })
+    }
+
+    /// One agent, after a fresh look at it.
+    pub fn agent(self, id: &str) -> Result<Known> {
+        self.ask(Question::Agent { id: id.to_owned() })?.pop().context("the agent is gone")
+    }
+
+    /// Returns when there is news of any of `agents`, after `patience`, or if the daemon stops.
+    pub fn await_news(mut self, agents: &[&Known], patience: Option<Duration>) -> Result<()> {
+        let seen = agents.iter().map(|known| (known.agent.id.clone(), known.revision)).collect();
+        self.stream.get_ref().set_read_timeout(patience.map(|patience| patience.max(RETRY)))?;
+        if self.send(&Request::Ask(Question::News(seen))).is_ok() {
+            let _ = read_line(&mut self.stream);
+        }
+        Ok(())
     }
 
     pub fn mark_seen(self, session: &str) -> Result<()> {
-        self.ask(&Request::Seen { session: session.to_owned() }).map(drop)
+        self.ask(Question::Seen { session: session.to_owned() }).map(drop)
+    }
+
+    pub fn admit(self, admission: Admission) -> Result<Known> {
+        self.ask(Question::Admit(admission.into()))?.pop().context("the agent is gone")
+    }
+
+    pub fn amend(self, id: &str, amendment: Amendment) -> Result<()> {
+        self.ask(Question::Amend { id: id.to_owned(), amendment }).map(drop)
     }
 
     /// Returns once the daemon has gone.
@@ -95,11 +123,11 @@ impl Client {
             .map_err(|error| anyhow!("the daemon has gone: {error}"))
     }
 
-    fn ask(mut self, request: &Request) -> Result<Vec<AgentView>> {
-        self.send(request)?;
+    fn ask(mut self, question: Question) -> Result<Vec<Known>> {
+        self.send(&Request::Ask(question))?;
         let line =
             read_line(&mut self.stream).context("the daemon did not answer; see `paddock daemon status`")?;
-        serde_json::from_str::<Reply>(&line)?.map_err(|reason| anyhow!("the daemon failed: {reason}"))
+        serde_json::from_str::<Reply>(&line)?.map_err(|reason| anyhow!(reason))
     }
 }
 

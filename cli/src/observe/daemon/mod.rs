@@ -8,7 +8,7 @@ pub use client::{Client, Subscription};
 use serde::{Deserialize, Serialize};
 pub use server::run;
 
-use super::AgentView;
+use super::{Admission, Amendment, Known};
 
 const SOCKET: &str = "daemon.sock";
 const LOCK: &str = "daemon.lock";
@@ -18,20 +18,38 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Request {
-    /// The agents, after a fresh look at them.
-    Agents {
-        all: bool,
-    },
-    /// The user has looked at this session.
-    Seen {
-        session: String,
-    },
+    Ask(Question),
     /// A line whenever there are new events.
     Subscribe,
     Stop,
 }
 
-type Reply = Result<Vec<AgentView>, String>;
+/// Each is answered with the agents that it concerns.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Question {
+    /// The agents, after a fresh look at them.
+    Agents {
+        all: bool,
+    },
+    /// One agent, after a fresh look at it.
+    Agent {
+        id: String,
+    },
+    /// These agents, once any is past the revision given with its id.
+    News(Vec<(String, u64)>),
+    /// The user has looked at this session.
+    Seen {
+        session: String,
+    },
+    Admit(Box<Admission>),
+    Amend {
+        id: String,
+        amendment: Amendment,
+    },
+}
+
+type Reply = Result<Vec<Known>, String>;
 
 /// The first line on every connection. Its form never changes, so that any version can stop any other.
 #[derive(Clone, Debug, Serialize, Deserialize)]

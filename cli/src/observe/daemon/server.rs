@@ -17,7 +17,7 @@ use super::work::{Wake, Work};
 use super::{Greeting, LOCK, Reply, Request, SOCKET, VERSION};
 use crate::folders::Folders;
 
-const REQUEST_LIMIT: u64 = 1 << 16;
+const REQUEST_LIMIT: u64 = 4 << 20;
 /// How often the daemon checks that its state folder has not been deleted under it.
 const SOCKET_CHECK: Duration = Duration::from_secs(5);
 
@@ -81,8 +81,7 @@ async fn serve(stream: UnixStream, wakes: mpsc::Sender<Wake>, mut news: watch::R
     (&mut stream).take(REQUEST_LIMIT).read_line(&mut line).await?;
     let (reply, replied) = oneshot::channel::<Reply>();
     wakes.send(match serde_json::from_str(&line)? {
-        Request::Agents { all } => Wake::Agents { all, reply },
-        Request::Seen { session } => Wake::Seen { session, reply },
+        Request::Ask(question) => Wake::Asked(question, reply),
         Request::Stop => {
             wakes.send(Wake::Stop)?;
             return std::future::pending().await;
@@ -96,7 +95,10 @@ async fn serve(stream: UnixStream, wakes: mpsc::Sender<Wake>, mut news: watch::R
             }
         },
     })?;
-    send(&mut stream, &replied.await?).await
+    tokio::select! {
+        reply = replied => send(&mut stream, &reply?).await,
+        _ = stream.read_u8() => Ok(()),
+    }
 }
 
 async fn send(stream: &mut BufReader<UnixStream>, message: &impl Serialize) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The daemon's two threads: one follows what is live, and one reads old history behind it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::time::{Duration, Instant};
@@ -9,13 +9,13 @@ use anyhow::Result;
 use paddock_engines::{Env, Time};
 use tokio::sync::{oneshot, watch};
 
-use super::Reply;
+use super::{Question, Reply};
 use crate::folders::{Folders, create_private_folder};
 use crate::homes::Place;
 use crate::hook_log;
 use crate::observe::observer::Observer;
 use crate::observe::watcher::{Change, Watcher};
-use crate::observe::{Scope, catch_up};
+use crate::observe::{Known, Scope, catch_up};
 use crate::store::{History, StateStore};
 
 /// Changes come in bursts, which are worth one step.
@@ -33,14 +33,7 @@ pub enum Wake {
     Changed(Change),
     /// Old history has been added.
     Backfilled,
-    Agents {
-        all: bool,
-        reply: oneshot::Sender<Reply>,
-    },
-    Seen {
-        session: String,
-        reply: oneshot::Sender<Reply>,
-    },
+    Asked(Question, oneshot::Sender<Reply>),
     Stop,
 }
 
@@ -53,6 +46,10 @@ pub struct Work {
     polled: Instant,
     /// When the homes were last reloaded. Any command may add one, and only live ones talk to the daemon.
     reloaded: Instant,
+    /// Those who wait for news of some agents.
+    listeners: Vec<(Vec<(String, u64)>, oneshot::Sender<Reply>)>,
+    /// When each agent last ran into a limit that has been looked into.
+    limits: HashMap<String, Time>,
     last_failure: String,
 }
 
@@ -73,6 +70,8 @@ impl Work {
             echo: BTreeSet::new(),
             polled: Instant::now(),
             reloaded: Instant::now(),
+            listeners: Vec::new(),
+            limits: HashMap::new(),
             last_failure: String::new(),
         })
     }
@@ -89,23 +88,74 @@ impl Work {
             if wakes.iter().any(|wake| matches!(wake, Wake::Stop)) {
                 return;
             }
-            let (changes, requests): (Vec<Wake>, Vec<Wake>) =
-                wakes.into_iter().partition(|wake| matches!(wake, Wake::Changed(_)));
-            let stepped = self.step(changes, requests.iter().any(|wake| matches!(wake, Wake::Agents { .. })));
+            let (mut changes, mut questions, mut thorough) = (Vec::new(), Vec::new(), false);
+            for wake in wakes {
+                match wake {
+                    Wake::Changed(change) => changes.push(change),
+                    Wake::Asked(question, reply) => {
+                        match &question {
+                            Question::Agents { .. } => thorough = true,
+                            Question::Agent { id } => self.observer.attend(id),
+                            _ => {}
+                        }
+                        questions.push((question, reply));
+                    }
+                    Wake::Backfilled | Wake::Stop => {}
+                }
+            }
+            let stepped = self.step(changes, thorough);
             note(&mut self.last_failure, &stepped);
             rest = (began.elapsed() * REST_FACTOR).min(LONGEST_REST);
-            for request in requests {
-                let (answer, reply) = match request {
-                    Wake::Agents { all, reply } => (self.observer.views(all), reply),
-                    Wake::Seen { session, reply } => {
-                        (self.observer.mark_seen(&session).map(|()| Vec::new()), reply)
+            for (question, reply) in questions {
+                match (question, &stepped) {
+                    (_, Err(error)) => drop(reply.send(Err(format!("the daemon failed: {error:#}")))),
+                    (Question::News(seen), _) => self.listeners.push((seen, reply)),
+                    (question, _) => {
+                        drop(reply.send(self.answer(question).map_err(|error| format!("{error:#}"))))
                     }
-                    _ => continue,
-                };
-                let failure = |error: &anyhow::Error| format!("{error:#}");
-                let _ = reply.send(
-                    stepped.as_ref().map_err(failure).and_then(|()| answer.map_err(|error| failure(&error))),
-                );
+                }
+            }
+            let _ = self.tell_subscribers();
+            self.tell_listeners();
+            self.look_into_limits();
+        }
+    }
+
+    fn answer(&mut self, question: Question) -> Result<Vec<Known>> {
+        let ids = match question {
+            Question::Agents { all } => return self.observer.agents(all),
+            Question::Agent { id } => vec![id],
+            Question::News(seen) => seen.into_iter().map(|(id, _)| id).collect(),
+            Question::Seen { session } => self.observer.mark_seen(&session).map(|()| Vec::new())?,
+            Question::Admit(admission) => vec![self.observer.admit(*admission)?],
+            Question::Amend { id, amendment } => self.observer.amend(&id, amendment).map(|()| vec![id])?,
+        };
+        let agents = ids.iter().filter_map(|id| self.observer.agent(id));
+        agents.map(|agent| Known::of(agent, &self.observer.history)).collect()
+    }
+
+    fn tell_listeners(&mut self) {
+        for (seen, reply) in std::mem::take(&mut self.listeners) {
+            let is_past = |(id, revision): &(String, u64)| {
+                self.observer.agent(id).is_none_or(|agent| agent.revision != *revision)
+            };
+            if seen.iter().any(is_past) {
+                let _ = reply.send(self.answer(Question::News(seen)).map_err(|error| format!("{error:#}")));
+            } else if !reply.is_closed() {
+                self.listeners.push((seen, reply));
+            }
+        }
+    }
+
+    /// What follows a usage limit can need keys, so a process of its own sees to it.
+    fn look_into_limits(&mut self) {
+        self.limits.retain(|id, _| self.observer.agent(id).is_some());
+        for agent in self.observer.live() {
+            if let Some(limit) = agent.limit()
+                && self.limits.insert(agent.id.clone(), limit.at) != Some(limit.at)
+            {
+                let started = crate::child::detach(&["mind", &agent.id, "--borrow"], "");
+                note(&mut self.last_failure, &started);
             }
         }
     }
@@ -143,13 +193,13 @@ impl Work {
         }
     }
 
-    fn step(&mut self, changes: Vec<Wake>, thorough: bool) -> Result<()> {
+    fn step(&mut self, changes: Vec<Change>, thorough: bool) -> Result<()> {
         let mut fresh = BTreeSet::new();
         let mut read_all = self.watcher.must_poll && self.polled.elapsed() >= POLL;
-        for wake in changes {
-            match wake {
-                Wake::Changed(Change::Paths(paths)) => fresh.extend(paths),
-                _ => read_all = true,
+        for change in changes {
+            match change {
+                Change::Paths(paths) => fresh.extend(paths),
+                Change::Unknown => read_all = true,
             }
         }
         let is_due = thorough || read_all || self.reloaded.elapsed() >= POLL;
@@ -170,6 +220,10 @@ impl Work {
             self.polled = Instant::now();
             let _ = self.backfill.try_send(());
         }
+        self.tell_subscribers()
+    }
+
+    fn tell_subscribers(&self) -> Result<()> {
         let seq = self.observer.history.last_seq()?;
         self.news.send_if_modified(|told| std::mem::replace(told, seq) != seq);
         Ok(())

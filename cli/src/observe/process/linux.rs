@@ -9,9 +9,13 @@ use paddock_engines::{Env, Time};
 
 use super::{Listed, ProcessId};
 
-pub(super) fn list() -> Vec<Listed> {
+pub(super) fn booted() -> Time {
     let uptime = rustix::time::clock_gettime(rustix::time::ClockId::Boottime);
-    let booted = Time(Time::now().0 - uptime.tv_sec * 1000 - uptime.tv_nsec / 1_000_000);
+    Time(Time::now().0 - uptime.tv_sec * 1000 - uptime.tv_nsec / 1_000_000)
+}
+
+pub(super) fn list() -> Vec<Listed> {
+    let booted = booted();
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| stat(entry.file_name().to_str()?.parse().ok()?, booted)).collect()
 }
@@ -24,7 +28,8 @@ pub(super) fn find(pid: u32) -> Option<Listed> {
 pub(super) fn args(pid: u32) -> Option<Vec<String>> {
     let bytes = fs::read(format!("/proc/{pid}/cmdline")).ok()?;
     let text = String::from_utf8_lossy(&bytes);
-    (!text.is_empty()).then(|| text.trim_end_matches('\0').split('\0').map(str::to_owned).collect())
+    let args = text.trim_end_matches('\0').split('\0').chain(text.ends_with("\0\0").then_some(""));
+    (!text.is_empty()).then(|| args.map(str::to_owned).collect())
 }
 
 pub(super) fn surroundings(pid: u32) -> Option<(PathBuf, Env)> {
@@ -58,6 +63,8 @@ fn stat(pid: u32, booted: Time) -> Option<Listed> {
         name: name.to_owned(),
         started,
         stopped: *state == "T",
+        // Its process group, and the terminal's.
+        background: fields.get(2) != fields.get(5),
     };
     (!matches!(*state, "Z" | "X") && *memory != "0").then_some(process)
 }

@@ -8,11 +8,13 @@ mod portable;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use anyhow::Context;
 #[cfg(target_os = "linux")]
 use linux as system;
 use paddock_engines::{Engine, Env, Role, Time, engines};
 #[cfg(not(target_os = "linux"))]
 use portable as system;
+use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
 pub use system::open_files;
 
@@ -25,6 +27,40 @@ pub struct ProcessId {
 }
 
 impl ProcessId {
+    pub fn of(pid: u32) -> Option<ProcessId> {
+        system::find(pid).map(|process| process.id)
+    }
+
+    pub fn own() -> anyhow::Result<ProcessId> {
+        ProcessId::of(std::process::id()).context("cannot read the list of processes")
+    }
+
+    /// Does nothing if it has gone.
+    pub fn signal(self, signal: Signal) {
+        if let Some(pid) = self.raw().filter(|_| is_alive(self)) {
+            let _ = rustix::process::kill_process(pid, signal);
+        }
+    }
+
+    /// Its arguments. The last is empty if it has overwritten them with a title.
+    pub fn args(self) -> Option<Vec<String>> {
+        system::args(self.pid).filter(|_| is_alive(self))
+    }
+
+    pub fn env(self) -> Option<Env> {
+        system::surroundings(self.pid).filter(|_| is_alive(self)).map(|(_, env)| env)
+    }
+
+    /// Whether what is typed at its terminal reaches it.
+    pub fn has_keyboard(self) -> bool {
+        system::find(self.pid)
+            .is_some_and(|process| process.id == self && !process.stopped && !process.background)
+    }
+
+    fn raw(self) -> Option<Pid> {
+        Pid::from_raw(self.pid.try_into().ok()?)
+    }
+
     /// Its start time as Linux counts it.
     pub fn ticks(self) -> Option<u64> {
         cfg!(target_os = "linux").then_some(self.start)
@@ -32,8 +68,7 @@ impl ProcessId {
 
     /// The first process of its terminal, which for a tmux pane is the pane's own.
     pub fn session_leader(self) -> Option<u32> {
-        let pid = rustix::process::Pid::from_raw(self.pid.try_into().ok()?)?;
-        rustix::process::getsid(Some(pid)).ok()?.as_raw_pid().try_into().ok()
+        rustix::process::getsid(Some(self.raw()?)).ok()?.as_raw_pid().try_into().ok()
     }
 }
 
@@ -44,6 +79,13 @@ struct Listed {
     name: String,
     started: Time,
     stopped: bool,
+    /// Another job has its terminal.
+    background: bool,
+}
+
+/// When the machine started.
+pub fn booted() -> Time {
+    system::booted()
 }
 
 pub fn is_alive(id: ProcessId) -> bool {
@@ -70,6 +112,12 @@ pub struct Process {
 impl Process {
     pub fn surroundings(&self) -> Option<(PathBuf, Env)> {
         system::surroundings(self.id.pid)
+    }
+
+    /// The command line of the first process of its job, if that is another.
+    pub fn launcher(&self) -> Option<Vec<String>> {
+        let first: u32 = rustix::process::getpgid(Some(self.id.raw()?)).ok()?.as_raw_pid().try_into().ok()?;
+        system::args(first).filter(|_| first != self.id.pid && !self.nested)
     }
 }
 
@@ -145,6 +193,7 @@ mod tests {
         let (ours, theirs) = (find(linux::list()), find(portable::list()));
         assert_eq!((ours.parent, &ours.name), (theirs.parent, &theirs.name));
         assert!((ours.started.0 - theirs.started.0).abs() < 3000);
+        assert!((linux::booted().0 - portable::booted().0).abs() < 3000);
         assert_eq!(linux::args(pid), portable::args(pid));
         for (cwd, env) in [linux::surroundings(pid).unwrap(), portable::surroundings(pid).unwrap()] {
             assert_eq!((cwd, env.get("MARK")), (folder.path().canonicalize().unwrap(), Some("a=b".as_ref())));

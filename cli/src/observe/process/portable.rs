@@ -7,6 +7,10 @@ use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate
 
 use super::{Listed, ProcessId};
 
+pub(super) fn booted() -> Time {
+    Time(System::boot_time().unwrap_or_default() as i64 * 1000)
+}
+
 pub(super) fn list() -> Vec<Listed> {
     let Ok(mut system) = System::new() else { return Vec::new() };
     system.refresh_processes_specifics(
@@ -54,5 +58,7 @@ fn listed(process: &Process) -> Option<Listed> {
         name: process.name().to_string_lossy().into_owned(),
         started: Time(process.start_time() as i64 * 1000),
         stopped: process.status() == ProcessStatus::Stop,
+        // The library cannot tell. A job that reads its terminal from the background is soon stopped.
+        background: false,
     })
 }

@@ -9,6 +9,8 @@ use std::time::Duration;
 use paddock_engines::{Key, Outcome, Sighting, Signal, State, Time, WaitingFor};
 use serde::{Deserialize, Serialize};
 
+use super::Limit;
+
 /// How long after its hook a dialog can take to appear.
 const DIALOG_DELAY: Duration = Duration::from_millis(1500);
 /// How long a screen can go on showing what is over.
@@ -38,6 +40,9 @@ pub enum Input {
     Ended {
         turn: Key,
         outcome: Outcome,
+    },
+    Limited {
+        resets_at: Option<Time>,
     },
     /// A compaction that the user asked for is done.
     Compacted,
@@ -84,6 +89,8 @@ pub struct Status {
     /// A turn has ended, and the agent has not come to rest since.
     winding_down: bool,
     pub unseen: bool,
+    /// What a request of the latest turn ran into.
+    pub limit: Option<Limit>,
     doing: Option<(Key, String)>,
 }
 
@@ -167,6 +174,7 @@ impl Status {
                 }
             }
             Input::Ended { .. } => {}
+            Input::Limited { resets_at } => self.limit = Some(Limit { at, resets_at }),
             Input::Compacted => drop(self.busy.take_if(|by| *by != Witness::Report)),
             Input::Subagent { session, working: true } => drop(self.subagents.insert(session)),
             Input::Subagent { session, working: false } => drop(self.subagents.remove(&session)),
@@ -265,7 +273,7 @@ impl Status {
         self.become_ready();
         if at >= self.turn_at {
             (self.open, self.turn_at, self.doubt) = (true, at, None);
-            (self.outcome, self.unseen) = (None, false);
+            (self.outcome, self.unseen, self.limit) = (None, false, None);
             self.busy.take_if(|by| matches!(by, Witness::Screen | Witness::SureScreen));
         }
     }

@@ -1,0 +1,8 @@
+-- How each session was last run. It outlives the agent, so that a resume can run it in the same way.
+CREATE TABLE launches (
+    engine  TEXT NOT NULL,
+    session TEXT NOT NULL,
+    name    TEXT NOT NULL,  -- the agent's
+    data    TEXT NOT NULL,  -- JSON
+    PRIMARY KEY (engine, session)
+) WITHOUT ROWID;
