@@ -61,7 +61,9 @@ pub(super) fn install(
         receipt.0.insert(UNENDED.to_owned());
         text += newline(&text);
     }
-    text = without_handlers(hooks, text, &wanted.table, &Receipt::default());
+    // Keys that are about to be filled again stay where they are, with their comments.
+    let staying = wanted.events.keys().chain([&wanted.table]).map(|name| format!("{name}:"));
+    text = without_handlers(hooks, text, &wanted.table, &Receipt(staying.collect()));
     for (event, entry) in wanted.events.iter().rev() {
         text = with(text, &wanted.table, event, entry, &mut receipt)?;
     }
