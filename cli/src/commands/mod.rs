@@ -94,6 +94,7 @@ impl Context {
             let _one_at_a_time = self.folders.lock(FULL_PASS_LOCK)?;
             catch_up(&history, &places, Scope::All, progress)
         })?;
+        history.add_hook_usage(&StateStore::open(&self.folders)?.hook_cursor()?.read(&self.folders.state))?;
         for file in history.unreadable()? {
             ui::hint(&format!("Left out {}: {}", file.path, file.reason));
         }

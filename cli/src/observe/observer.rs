@@ -159,6 +159,7 @@ impl Observer {
             let limit = 8 + 4 * self.roster.live().count();
             catch_up(&self.history, &self.places, Scope::Recent { since, limit }, |_, _| {})?;
         }
+        self.history.add_hook_usage(&lines)?;
         for line in lines {
             self.roster.route(line, &self.history)?;
         }

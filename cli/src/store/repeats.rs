@@ -85,9 +85,9 @@ impl Repeats {
     }
 }
 
-/// States, and titles from a list, were never in the transcript.
+/// States, titles from a list and tokens from a hook were never in the transcript.
 fn is_from_elsewhere(event: &Event) -> bool {
-    matches!(event.body, Body::State(_) | Body::Session(_))
+    matches!((&event.body, event.turn), (Body::State(_) | Body::Session(_), _) | (Body::Usage(_), None))
 }
 
 fn digest(event: &Event) -> Key {

@@ -1,6 +1,6 @@
 //! Token totals.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use paddock_engines::{Time, Tokens};
@@ -18,6 +18,20 @@ pub struct UsageRow {
 }
 
 impl History {
+    /// The engines that had turns in `sessions`, and recorded tokens for none. `rows` is their known usage.
+    pub fn unrecorded(&self, sessions: &[StoredSession], rows: &[UsageRow]) -> Result<BTreeSet<String>> {
+        let lacks = |rows: &[UsageRow], engine: &str| rows.iter().all(|row| row.engine != engine);
+        let silent =
+            sessions.iter().filter(|session| session.summary.turns > 0 && lacks(rows, &session.engine));
+        let mut engines: BTreeSet<String> = silent.map(|session| session.engine.clone()).collect();
+        // With requests outside the period, none inside it is a true zero.
+        if !engines.is_empty() {
+            let ever = self.usage(sessions, Time(i64::MIN)..Time(i64::MAX))?;
+            engines.retain(|engine| lacks(&ever, engine));
+        }
+        Ok(engines)
+    }
+
     /// The requests that `sessions` made within `period`, by engine and model, largest first.
     pub fn usage(&self, sessions: &[StoredSession], period: std::ops::Range<Time>) -> Result<Vec<UsageRow>> {
         let engines: HashMap<i64, &str> =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use paddock_engines::{Batch, Body, Event, Key, Run, Source, Time, Usage};
+use paddock_engines::{Batch, Body, Event, HookLine, Key, Run, Source, Time, Usage};
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
 
 use super::events::{encode, session_events};
@@ -181,6 +181,30 @@ impl History {
             for (engine, session, event) in changes {
                 let session = session.as_ref().map(|id| session_row(db, engine, id)).transpose()?;
                 append(db, engine, session.map(|(row, _)| row), KEPT, 0, std::slice::from_ref(event))?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Adds the tokens that hooks have logged. A line that was added before, or is superseded, adds nothing.
+    pub fn add_hook_usage(&self, lines: &[HookLine]) -> Result<()> {
+        let runs: Vec<_> = lines.iter().filter_map(|line| Some((&line.engine, line.usage_run()?))).collect();
+        if runs.is_empty() {
+            return Ok(());
+        }
+        self.locked(|db| {
+            let mut stored = db.prepare_cached("SELECT 1 FROM requests WHERE key = ? AND at >= ?")?;
+            for (engine, run) in runs {
+                for event in run.events {
+                    let Body::Usage(usage) = &event.body else { continue };
+                    if !stored.exists([event.key.0 as i64, event.at.0])? {
+                        let (session, mut summary) = session_row(db, engine, &run.session)?;
+                        bill(db, session, 0, KEPT, &event, usage)?;
+                        summary.add(&event);
+                        save_summary(db, session, &summary)?;
+                        append(db, engine, Some(session), KEPT, 0, &[event])?;
+                    }
+                }
             }
             Ok(())
         })

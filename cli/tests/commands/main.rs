@@ -3,6 +3,7 @@
 mod config;
 mod daemon;
 mod damage;
+mod engines;
 mod errors;
 mod events;
 mod history;

@@ -1,7 +1,7 @@
 //! A conversation as a series of blocks, each of which prints for a terminal or as Markdown.
 
 use anyhow::Result;
-use paddock_engines::{Key, Outcome, Step, Tool, Turn};
+use paddock_engines::{Feature, Key, Outcome, Step, Tool, Turn, engine};
 
 use crate::store::StoredSession;
 use crate::ui::{self, Ui, words};
@@ -120,7 +120,10 @@ fn about(session: &StoredSession) -> String {
     let cwd = info.cwd.as_ref().map(words::short_path);
     let facts =
         [Some(&session.engine), info.model.as_ref(), cwd.as_ref(), info.branch.as_ref(), Some(&session.id)];
-    facts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" · ")
+    let is_uncounted =
+        engine(&session.engine).is_some_and(|engine| !engine.features().contains(&Feature::Usage));
+    let facts = facts.into_iter().flatten().map(String::as_str);
+    facts.chain(is_uncounted.then_some("tokens not recorded")).collect::<Vec<_>>().join(" · ")
 }
 
 fn ending(turn: &Turn, outcome: Outcome) -> String {

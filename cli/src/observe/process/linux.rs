@@ -32,6 +32,10 @@ pub(super) fn args(pid: u32) -> Option<Vec<String>> {
     (!text.is_empty()).then(|| args.map(str::to_owned).collect())
 }
 
+pub(super) fn executable(pid: u32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/exe")).ok()
+}
+
 pub(super) fn surroundings(pid: u32) -> Option<(PathBuf, Env)> {
     let cwd = fs::read_link(format!("/proc/{pid}/cwd")).ok()?;
     let bytes = fs::read(format!("/proc/{pid}/environ")).ok()?;

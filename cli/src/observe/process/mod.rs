@@ -133,10 +133,7 @@ impl Scanner {
         let mut earlier = std::mem::take(&mut self.known);
         for process in &listed {
             let key = (process.id, process.name.clone());
-            // A process in the middle of `exec` has no arguments yet, and is looked at again.
-            if let Some(verdict) =
-                earlier.remove(&key).or_else(|| Some(recognise(process, system::args(process.id.pid)?)))
-            {
+            if let Some(verdict) = earlier.remove(&key).or_else(|| recognise(process)) {
                 self.known.insert(key, verdict);
             }
         }
@@ -172,10 +169,19 @@ impl Scanner {
     }
 }
 
-fn recognise(process: &Listed, args: Vec<String>) -> Option<Process> {
-    let (engine, role) =
-        engines().iter().find_map(|engine| Some((*engine, engine.program().role(&args)?)))?;
-    Some(Process { id: process.id, engine, role, args, started: process.started, nested: false })
+/// What a process is. `None` if it must be looked at again: in the middle of `exec` it has no arguments,
+/// and a new agent may have yet to make the home that tells it from a namesake.
+fn recognise(process: &Listed) -> Option<Option<Process>> {
+    let pid = process.id.pid;
+    let args = system::args(pid)?;
+    let mut claims =
+        engines().iter().filter_map(|engine| Some((*engine, engine.program().role(&args)?))).peekable();
+    if claims.peek().is_none() {
+        return Some(None);
+    }
+    let ((_, env), executable) = (system::surroundings(pid)?, system::executable(pid));
+    let (engine, role) = claims.find(|(engine, _)| engine.confirms(&args, executable.as_deref(), &env))?;
+    Some(Some(Process { id: process.id, engine, role, args, started: process.started, nested: false }))
 }
 
 #[cfg(all(test, target_os = "linux"))]
@@ -195,6 +201,7 @@ mod tests {
         assert!((ours.started.0 - theirs.started.0).abs() < 3000);
         assert!((linux::booted().0 - portable::booted().0).abs() < 3000);
         assert_eq!(linux::args(pid), portable::args(pid));
+        assert_eq!(linux::executable(pid).unwrap(), portable::executable(pid).unwrap());
         for (cwd, env) in [linux::surroundings(pid).unwrap(), portable::surroundings(pid).unwrap()] {
             assert_eq!((cwd, env.get("MARK")), (folder.path().canonicalize().unwrap(), Some("a=b".as_ref())));
         }

@@ -31,6 +31,11 @@ pub(super) fn args(pid: u32) -> Option<Vec<String>> {
     })
 }
 
+pub(super) fn executable(pid: u32) -> Option<PathBuf> {
+    let wanted = ProcessRefreshKind::nothing().with_exe(UpdateKind::Always);
+    inspect(pid, wanted, |process| process.exe().map(PathBuf::from))
+}
+
 pub(super) fn surroundings(pid: u32) -> Option<(PathBuf, Env)> {
     let wanted = ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always).with_environ(UpdateKind::Always);
     inspect(pid, wanted, |process| {

@@ -45,6 +45,8 @@ struct Pi {
 
 fn start(launch: &Launch) -> Result<Box<dyn Vendor>> {
     let home = launch.folder("PI_CODING_AGENT_DIR", ".pi/agent");
+    // Pi makes it at once, and a program called `pi` with no such home is taken for another.
+    std::fs::create_dir_all(&home)?;
     let session = Uuid::now_v7().to_string();
     let folder = launch.cwd.trim_start_matches('/').replace(['/', '\\', ':'], "-");
     let time = format!("{:.3}", launch.started).replace([':', '.'], "-");
