@@ -183,6 +183,11 @@ impl dyn Engine {
         crate::program::values(args, self.launcher().model_flags).last()
     }
 
+    /// The user's arguments, less their choice of a model.
+    pub fn without_model(&self, args: &[String]) -> Vec<String> {
+        self.program().without(args, self.launcher().model_flags)
+    }
+
     /// Changes `env` as little as will make it lead to `home`.
     pub fn move_home(&self, env: &mut Env, home: &Home) {
         for (name, part) in self.launcher().home_variables {

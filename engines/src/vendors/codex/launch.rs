@@ -1,6 +1,7 @@
 //! Starting Codex. A thread is bound to its provider, so it changes provider only by a fork.
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use toml::{Table, Value};
 
 use crate::launch::FirstPrompt;
@@ -117,6 +118,8 @@ fn recall(line: &[u8], recalled: &mut Recalled) {
     #[derive(Deserialize)]
     struct Payload<'a> {
         model_provider: Option<String>,
+        #[serde(borrow)]
+        approval_policy: Option<&'a RawValue>,
         approvals_reviewer: Option<&'a str>,
         sandbox_policy: Option<Sandbox<'a>>,
     }
@@ -129,6 +132,7 @@ fn recall(line: &[u8], recalled: &mut Recalled) {
         ("session_meta", _) if recalled.provider.is_none() => recalled.provider = payload.model_provider,
         ("turn_context", Some(sandbox)) => {
             recalled.mode = match (sandbox.r#type, payload.approvals_reviewer) {
+                _ if payload.approval_policy.is_some_and(|policy| policy.get() == r#""untrusted""#) => Some(Mode::Ask),
                 ("read-only", _) => Some(Mode::Ask),
                 ("workspace-write", Some("auto_review")) => Some(Mode::Auto),
                 ("workspace-write", _) => Some(Mode::Edits),
