@@ -89,6 +89,17 @@ macro_rules! words {
             $($(#[$variant_doc])* #[serde(rename = $word)] $variant,)*
         }
 
+        impl std::str::FromStr for $name {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                match text.trim().to_lowercase().as_str() {
+                    $($word => Ok($name::$variant),)*
+                    _ => Err(format!("choose from {}", [$($word),*].join(", "))),
+                }
+            }
+        }
+
         impl std::fmt::Display for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
                 f.pad(match self { $($name::$variant => $word,)* })
