@@ -35,9 +35,13 @@ fn logged(name: &str, events: &[Recorded]) -> Option<Vec<HookLine>> {
         }
         return Some(lines);
     }
-    let registered = installed.events();
-    let heard = events.iter().filter(|recorded| registered.contains(&recorded.event));
-    Some(heard.map(|recorded| hear(name, &recorded.payload, &Env::default()).line.unwrap()).collect())
+    let handlers = installed.handlers();
+    let heard = events.iter().filter_map(|Recorded { event, payload, .. }| {
+        let handler = handlers.iter().find(|handler| handler.event == *event)?;
+        let named = handler.command.contains(" --event ").then_some(&**event);
+        Some(installed.hooks.hear_event(named, payload.to_string().as_bytes(), &Env::default()).line.unwrap())
+    });
+    Some(heard.collect())
 }
 
 fn run_plugin(installed: &Installed, events: &[Recorded]) -> Option<()> {

@@ -6,7 +6,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 use std::process::Command;
 
-use paddock_engines::{Change, Hooks, InstallError, Obstacle, Receipt, Setup, engines};
+use paddock_engines::{Change, Env, Handler, Hooks, InstallError, Obstacle, Receipt, Setup, engines};
 use semver::Version;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -58,14 +58,13 @@ impl Installed {
         self.file().extension().is_some_and(|extension| extension == "js")
     }
 
+    pub fn handlers(&self) -> Vec<Handler> {
+        self.hooks.handlers(&self.text().unwrap())
+    }
+
     /// The events for which a shared file runs Paddock.
     pub fn events(&self) -> BTreeSet<String> {
-        let settings = parse(&self.text().unwrap());
-        let events = settings["hooks"].as_object().unwrap().iter();
-        events
-            .filter(|(_, groups)| groups.to_string().contains("paddock"))
-            .map(|(event, _)| event.clone())
-            .collect()
+        self.handlers().into_iter().map(|handler| handler.event).collect()
     }
 
     fn file(&self) -> PathBuf {
@@ -110,9 +109,28 @@ fn with_hooks() -> impl Iterator<Item = &'static str> {
     engines().iter().filter(|engine| engine.hooks().is_some()).map(|engine| engine.name())
 }
 
-/// The engines whose hooks go into a file of the user's.
-pub fn shared_files() -> impl Iterator<Item = &'static str> {
+fn with_commands() -> impl Iterator<Item = &'static str> {
     with_hooks().filter(|name| !Installed::not_yet(name, None).is_plugin())
+}
+
+/// The engines whose hooks go into a JSON file that the user may have written too.
+pub fn shared_files() -> impl Iterator<Item = &'static str> {
+    with_hooks().filter(|name| Installed::not_yet(name, None).file().extension() == Some("json".as_ref()))
+}
+
+/// What stands where Claude's settings have `hooks` and `Stop`.
+pub fn table_and_event(name: &str) -> (String, String) {
+    let installed = Installed::in_empty_home(name);
+    let Value::Object(settings) = parse(&installed.text().unwrap()) else { panic!("{name}") };
+    let (table, _) = settings.into_iter().find(|(_, value)| value.is_object()).unwrap();
+    let mut events = installed.events();
+    (table, events.take("Stop").or(events.pop_last()).unwrap())
+}
+
+/// Settings of Claude's shape, in the words of this engine.
+pub fn reworded(name: &str, text: &str) -> String {
+    let (table, event) = table_and_event(name);
+    text.replacen(r#""hooks""#, &format!("{table:?}"), 1).replace(r#""Stop""#, &format!("{event:?}"))
 }
 
 fn plugins() -> impl Iterator<Item = &'static str> {
@@ -147,6 +165,7 @@ fn a_file_that_does_not_parse_or_has_another_shape_is_named_and_left_alone() {
             r#"{"hooks": []}"#,
             r#"{"hooks": {"Stop": {}}}"#,
         ] {
+            let text = &*reworded(name, text);
             let home = Installed::not_yet(name, Some(text));
             let error = home.plan().unwrap_err().to_string();
             assert!(error.starts_with(home.file().to_str().unwrap()), "{error}");
@@ -209,18 +228,18 @@ fn a_file_that_changed_since_the_plan_is_not_overwritten() {
 #[test]
 fn what_the_user_adds_after_install_outlives_uninstall() {
     for name in shared_files() {
-        let installed = Installed::in_empty_home(name);
+        let (installed, (table, event)) = (Installed::in_empty_home(name), table_and_event(name));
+        let (mut wanted, theirs) = (Value::Null, foreign_group()["hooks"][0].take());
         installed.edit(|settings| {
             settings["model"] = "opus".into();
-            settings["hooks"]["Stop"][0]["hooks"]
-                .as_array_mut()
-                .unwrap()
-                .insert(0, foreign_group()["hooks"][0].take());
+            wanted = settings.clone();
+            let entries = &mut settings[&table][&event];
+            let is_grouped = entries[0].get("hooks").is_some();
+            wanted[&table] = json!({&event: [if is_grouped { foreign_group() } else { theirs.clone() }]});
+            let list = if is_grouped { &mut entries[0]["hooks"] } else { entries };
+            list.as_array_mut().unwrap().insert(0, theirs);
         });
-        assert_eq!(
-            parse(&installed.uninstall().unwrap()),
-            json!({"model": "opus", "hooks": {"Stop": [foreign_group()]}})
-        );
+        assert_eq!(parse(&installed.uninstall().unwrap()), wanted);
     }
 }
 
@@ -238,30 +257,35 @@ fn claude_is_given_only_events_that_its_version_knows() {
 
 #[test]
 fn no_hook_replaces_the_vendors_own_work_or_can_hold_it_for_long() {
-    for name in shared_files() {
-        let settings = parse(&Installed::in_empty_home(name).text().unwrap());
-        for (event, groups) in settings["hooks"].as_object().unwrap() {
-            assert!(!event.starts_with("Worktree") && groups[0].get("matcher").is_none(), "{event}");
-            assert!((1..=3).contains(&groups[0]["hooks"][0]["timeout"].as_u64().unwrap()), "{event}");
+    for name in with_commands() {
+        let installed = Installed::in_empty_home(name);
+        assert!(!installed.text().unwrap().contains("matcher"), "{name}");
+        for Handler { event, timeout, .. } in installed.handlers() {
+            assert!(!event.starts_with("Worktree"), "{name} {event}");
+            // Where silence or a failure before a tool can deny it, or every tool would wait.
+            assert!(!event.to_lowercase().replace('_', "").starts_with("pretool"), "{name} {event}");
+            // Some vendors count milliseconds.
+            assert!(matches!(timeout, Some(1..=3 | 3000)), "{name} {event}");
         }
     }
 }
 
 #[test]
-fn the_command_runs_from_an_awkward_folder_and_is_silent_once_paddock_is_gone() {
-    for name in shared_files() {
+fn the_command_runs_from_an_awkward_folder_and_gives_the_neutral_reply_once_paddock_is_gone() {
+    for name in with_commands() {
         let installed = Installed::in_empty_home(name);
-        let (settings, setup) = (parse(&installed.text().unwrap()), setup(&installed.scratch));
+        let (Handler { command, event, .. }, setup) =
+            (installed.handlers().remove(0), setup(&installed.scratch));
         let run = || {
-            let command = settings["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap();
-            let output = Command::new("/bin/sh").args(["-c", command]).env_clear().output().unwrap();
+            let output = Command::new("/bin/sh").args(["-c", &command]).env_clear().output().unwrap();
             assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
             String::from_utf8(output.stdout).unwrap()
         };
-        assert_eq!(run(), "");
+        assert_eq!(run().trim_end(), installed.hooks.hear(b"", &Env::default()).reply);
         fs::create_dir_all(setup.program.parent().unwrap()).unwrap();
         symlink("/bin/echo", &setup.program).unwrap();
-        assert_eq!(run(), format!("hook {name} --state {}\n", setup.state.display()));
+        let arguments = run().replace(&format!(" --event {event}"), "");
+        assert_eq!(arguments, format!("hook {name} --state {}\n", setup.state.display()));
     }
 }
 

@@ -6,7 +6,7 @@ use proptest::sample::{select, subsequence};
 use serde_json::Value;
 
 use crate::fixture::seeded;
-use crate::install::{Installed, parse, shared_files};
+use crate::install::{Installed, parse, reworded, shared_files};
 
 /// Members of the outer object. `<` and `>` mark just inside a container, and `|` the gap between members.
 const SETTINGS: &[&str] =
@@ -130,18 +130,19 @@ fn files_with_no_settings_come_back_too() {
 fn entries_take_the_files_own_indentation() {
     for name in shared_files() {
         let after = Installed::over(name, Some("{\n\t\"a\": 1\n}\n")).text().unwrap();
-        assert!(
-            after.starts_with("{\n\t\"a\": 1,\n\t\"hooks\": {\n\t\t\"") && !after.contains("\n "),
-            "{after}"
-        );
+        assert!(after.starts_with("{\n\t\"a\": 1,\n\t\"") && !after.contains("\n "), "{after}");
+        assert!(after.contains(&reworded(name, "\n\t\"hooks\": {\n\t\t\"")), "{after}");
     }
 }
 
 #[test]
 fn with_the_receipt_lost_only_empty_containers_go_too() {
     for name in shared_files() {
-        let installed = Installed::over(name, Some(r#"{"a": 1, "hooks": {"Stop": []}}"#));
+        let installed = Installed::over(name, Some(&reworded(name, r#"{"hooks": {"Stop": []}, "a": 1}"#)));
+        // A member that the vendor requires may be what the user's own settings rest on.
+        let mut wanted = parse(&installed.text().unwrap());
+        wanted.as_object_mut().unwrap().retain(|_, value| !value.is_object());
         let installed = Installed { receipt: Receipt::default(), ..installed };
-        assert_eq!(installed.uninstall().as_deref(), Some(r#"{"a": 1}"#));
+        assert_eq!(parse(&installed.uninstall().unwrap()), wanted);
     }
 }

@@ -44,11 +44,11 @@ fn every_recorded_screen_shows_its_state_with_or_without_its_title() {
 /// The agent's answer ends with each part of each other screen in turn, just above the prompt box.
 #[test]
 fn a_conversation_that_quotes_a_dialog_or_a_spinner_is_still_idle() {
-    let is_box = |line: &str| line.starts_with("──") || line.trim_start().starts_with('┃');
+    let is_box = |line: &str| line.starts_with("──") || line.trim_start().starts_with(['┃', '╭']);
     for fixture in Fixture::all() {
         let idle = screen(&fixture, "idle");
         let lines: Vec<&str> = idle.text.lines().collect();
-        let answer = lines.iter().rposition(|line| line.contains("Hello from the lab.")).unwrap();
+        let answer = lines.iter().rposition(|line| line.contains("Hello ")).unwrap();
         let prompt_box = answer + lines[answer..].iter().position(|line| is_box(line)).unwrap();
         for name in fixture.expected().screens.into_values().flatten() {
             let mut conversation = lines[..=answer].join("\n");

@@ -167,7 +167,7 @@ fn a_conversation_that_quotes_a_dialog_has_none_and_takes_a_prompt() {
             return;
         }
         let idle = screen(fixture, "idle").text;
-        let answer = idle.rfind("Hello from the lab.").unwrap();
+        let answer = idle.rfind("Hello ").unwrap();
         let (above, below) = idle.split_at(answer + idle[answer..].find('\n').unwrap());
         let quoted: String =
             Screen::styled("", captured).text.lines().flat_map(|line| ["\n  ", line]).collect();
