@@ -1,7 +1,9 @@
 //! Running programs that may never answer, or that outlive this one.
 
+use std::fs::File;
 use std::io::{Read, Write};
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -22,12 +24,23 @@ pub fn output(command: &mut Command, patience: Duration) -> Option<String> {
     Some(String::from_utf8_lossy(&bytes.ok()?.ok()?).into_owned()).filter(|text| !text.is_empty())
 }
 
+/// This program's file. After an upgrade that is gone, and its successor has its name.
+pub fn own_program() -> Result<PathBuf> {
+    let running = std::env::current_exe()?;
+    let replaced = running.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(PathBuf::from);
+    Ok(replaced.unwrap_or(running))
+}
+
 /// Starts `paddock ARGS` in the background, with `input` on its standard input.
-pub fn detach(args: &[&str], input: &str) -> Result<()> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.args(args).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+/// What it says goes to `log`, or else to a pipe.
+pub fn detach(args: &[&str], input: &str, log: Option<File>) -> Result<Child> {
+    let mut command = Command::new(own_program()?);
+    command
+        .args(args)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(log.map_or(Stdio::piped(), Stdio::from));
     let mut child = command.spawn().context("cannot start paddock in the background")?;
     child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(input.as_bytes()))?;
-    std::thread::spawn(move || child.wait());
-    Ok(())
+    Ok(child)
 }

@@ -28,6 +28,11 @@ impl Folders {
         })
     }
 
+    /// The folder of one agent's locks.
+    pub fn locks_of(&self, agent: &str) -> PathBuf {
+        self.state.join("locks").join(agent)
+    }
+
     /// Opens a file of the state folder for appending, and makes both if need be.
     pub fn open(&self, name: &str) -> Result<File> {
         let path = self.state.join(name);

@@ -131,10 +131,9 @@ pub fn status(folders: &Folders, homes: &[KnownHome], env: &Env, named: &[&str])
             .or(install.heard_at)
             .filter(|at| Some(*at) >= install.installed_at);
         let reinstall = Some(format!("run `paddock hooks install {}`", engine.name()));
-        let has_none = || hooks.uninstall(&home, &Receipt::default()).is_ok_and(|removal| removal.is_empty());
         let (state, next_step) = match change {
             Err(error) => (HookState::Broken, Some(error.reason)),
-            Ok(_) if has_none() => (HookState::Missing, reinstall),
+            Ok(_) if has_none(hooks, &home) => (HookState::Missing, reinstall),
             Ok(change) if !change.is_empty() => (HookState::Outdated, reinstall),
             Ok(change) => match hooks.obstacle(&home, change.before.as_deref().unwrap_or_default()) {
                 Some(Obstacle::Untrusted(remedy)) => (HookState::Untrusted, Some(remedy.to_owned())),
@@ -152,9 +151,13 @@ pub fn status(folders: &Folders, homes: &[KnownHome], env: &Env, named: &[&str])
     Ok(statuses)
 }
 
+pub fn has_none(hooks: &Hooks, home: &Home) -> bool {
+    hooks.uninstall(home, &Receipt::default()).is_ok_and(|removal| removal.is_empty())
+}
+
 /// This program, by its name on `PATH` if it has one. That name outlives an upgrade; a versioned folder does not.
 pub fn own_path() -> Result<PathBuf> {
-    let running = std::env::current_exe()?;
+    let running = crate::child::own_program()?;
     let on_path =
         which::which_all("paddock").into_iter().flatten().find(|path| real_path(path) == real_path(&running));
     Ok(std::path::absolute(on_path.unwrap_or(running))?)

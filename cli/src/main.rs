@@ -3,6 +3,7 @@
 mod child;
 mod commands;
 mod config;
+mod exit;
 mod folders;
 mod homes;
 mod hook_log;
@@ -16,8 +17,6 @@ mod ui;
 use std::io;
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
     // A hook must exit 0 whatever it is given, so it never meets the argument parser.
     let mut args = std::env::args_os().skip(1);
@@ -25,12 +24,14 @@ fn main() -> ExitCode {
         commands::hook::run(args.collect());
         return ExitCode::SUCCESS;
     }
-    match commands::Cli::parse().run() {
+    match commands::Cli::read().run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            ui::error(&format!("{error:#}"));
-            ExitCode::FAILURE
+            if !error.to_string().is_empty() {
+                ui::error(&format!("{error:#}"));
+            }
+            exit::Exit::of(&error).code().into()
         }
     }
 }

@@ -2,7 +2,8 @@ use anyhow::Result;
 use paddock_engines::{Outcome, State, Time};
 
 use super::Context;
-use crate::observe::AgentView;
+use crate::observe::{AgentView, Known};
+use crate::tmux;
 use crate::ui::{self, Cell, Table, words};
 
 /// List the running agents, those that need you first
@@ -15,21 +16,33 @@ pub struct Args {
 
 pub fn run(context: &mut Context, args: Args) -> Result<()> {
     let mut agents = context.agents(args.all)?;
-    agents.sort_by(|a, b| (a.state, !a.unseen, &a.name).cmp(&(b.state, !b.unseen, &b.name)));
+    let (lost, now) = (agents.iter().filter(|known| known.view.lost).count() as u64, Time::now());
+    agents.retain(|known| args.all || known.agent.is_listed(now));
+    agents.sort_by_cached_key(|Known { view, .. }| (view.state, !view.unseen, view.name.clone()));
     if context.ui.json {
-        return context.ui.json(&agents);
+        return context.ui.json(&with_dialogs(agents));
+    }
+    if lost > 0 {
+        ui::hint(&format!(
+            "Lost with tmux or the machine: {}. See `paddock restore`.",
+            words::counted(lost, "agent")
+        ));
     }
     if agents.is_empty() {
         ui::hint(
-            "No agent is running. Start one as you always do, or see past ones with `paddock sessions`.",
+            "No agent is running. Start one with `paddock new` or as you always do, or see past ones with `paddock sessions`.",
         );
         return Ok(());
     }
-    let now = Time::now();
-    let row = |agent: &AgentView| {
+    let row = |Known { view: agent, .. }: &Known| {
         [
             Cell::plain(&agent.name),
-            Cell::plain(&agent.engine),
+            match &agent.relay {
+                Some(relay) => {
+                    Cell::plain(format!("{} → {}", agent.engine, relay.split("://").last().unwrap_or(relay)))
+                }
+                None => Cell::plain(&agent.engine),
+            },
             state(agent),
             Cell::plain(words::span(now.since(agent.since))),
             Cell::plain(agent.pane.as_deref().unwrap_or("-")),
@@ -46,6 +59,19 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
     .print(&mut context.ui)
 }
 
+/// The agents, each with the dialog that it is waiting at.
+pub fn with_dialogs(agents: Vec<Known>) -> Vec<AgentView> {
+    let waiting = agents.iter().filter(|known| known.view.state == State::Waiting);
+    let screens = tmux::capture(
+        waiting.filter_map(|Known { agent, .. }| Some((agent.id.clone(), agent.pane.as_ref()?))),
+    );
+    let with_dialog = |Known { agent, view, .. }| AgentView {
+        dialog: screens.get(&agent.id).and_then(|screen| agent.vendor().signs().dialog(screen)),
+        ..view
+    };
+    agents.into_iter().map(with_dialog).collect()
+}
+
 fn state(agent: &AgentView) -> Cell {
     match (agent.state, agent.waiting_for, agent.outcome) {
         (_, Some(needs), _) => Cell::new(ui::URGENT, format!("waiting {needs}")),
@@ -54,6 +80,7 @@ fn state(agent: &AgentView) -> Cell {
         (State::Idle, ..) if agent.unseen => Cell::new(ui::GOOD, "idle, done"),
         (State::Idle, ..) => Cell::plain(agent.state),
         (State::Working, ..) => Cell::new(ui::ACTIVE, agent.state),
+        _ if agent.lost => Cell::new(ui::BAD, "exited, lost"),
         _ => Cell::new(ui::DIM, agent.state),
     }
 }

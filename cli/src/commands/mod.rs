@@ -1,31 +1,48 @@
 //! One file a command: arguments in, a table or JSON out.
 
+mod answer;
+mod attach;
 mod daemon;
 mod engines;
 mod events;
 mod filter;
 pub mod hook;
 mod hooks;
+mod internal;
+mod interrupt;
 mod ls;
+mod new;
 mod relay;
+mod rename;
+mod restart;
+mod restore;
+mod resume;
+mod send;
 mod sessions;
 mod setup;
+mod several;
 mod show;
+mod stop;
 mod usage;
+mod values;
+mod wait;
 mod worktree;
+
+use std::ffi::OsString;
 
 use anyhow::{Context as _, Result};
 use clap::{Parser, Subcommand};
-use paddock_engines::Env;
+use paddock_engines::{Choice, Env};
 
 use crate::folders::Folders;
 use crate::homes::{self, Place};
 use crate::observe::daemon::Client;
-use crate::observe::{AgentView, FULL_PASS_LOCK, Scope, catch_up};
+use crate::observe::{FULL_PASS_LOCK, Known, Scope, catch_up};
+use crate::panes::Control;
 use crate::store::{History, KnownHome, StateStore, StoredSession};
 use crate::ui::{self, Ui};
 
-/// Follows the coding agents that you already run.
+/// Follows, starts and steers coding agents.
 #[derive(Parser)]
 #[command(name = "paddock", version, after_help = "With no command, lists the running agents.")]
 pub struct Cli {
@@ -43,16 +60,50 @@ enum Command {
     Sessions(sessions::Args),
     Show(show::Args),
     Usage(usage::Args),
+    #[command(after_help = "Arguments after `--` go to the engine itself.")]
+    New(new::Args),
+    Resume(resume::Args),
+    Restart(restart::Args),
+    Restore(restore::Args),
+    Attach(attach::Args),
+    /// Go to the agent that has needed you longest
+    Next,
+    Rename(rename::Args),
+    Stop(stop::Args),
     Worktree(worktree::Args),
+    Send(send::Args),
+    Wait(wait::Args),
+    /// Say yes, for this once, to the approval on an agent's screen
+    Approve(answer::Agent),
+    /// Refuse the approval on an agent's screen, or dismiss its question
+    Deny(answer::Agent),
+    Answer(answer::Args),
+    Interrupt(interrupt::Args),
+    Retarget(restart::Retarget),
     Relay(relay::Args),
     Setup(setup::Args),
     Hooks(hooks::Args),
     /// List the engines, with their homes and what each can do
     Engines,
     Daemon(daemon::Args),
+    #[command(flatten)]
+    Internal(internal::Command),
 }
 
 impl Cli {
+    /// Since a prompt may start with a dash, the parser would take `new`'s engine arguments for one.
+    pub fn read() -> Cli {
+        let mut args: Vec<OsString> = std::env::args_os().collect();
+        let is_new = args.iter().skip(1).find(|arg| *arg != "--json").is_some_and(|command| command == "new");
+        let rest = args.iter().position(|arg| is_new && arg == "--").map(|at| args.split_off(at));
+        let mut cli = Cli::parse_from(args);
+        if let Some(Command::New(new)) = &mut cli.command {
+            new.engine_args =
+                rest.iter().flatten().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
+        }
+        cli
+    }
+
     pub fn run(self) -> Result<()> {
         let env = Env::current();
         let mut context = Context { folders: Folders::find(&env)?, env, ui: Ui::new(self.json) };
@@ -62,6 +113,22 @@ impl Cli {
             Command::Sessions(args) => sessions::run(&mut context, args),
             Command::Show(args) => show::run(&mut context, args),
             Command::Usage(args) => usage::run(&mut context, args),
+            Command::New(args) => new::run(&mut context, args),
+            Command::Resume(args) => resume::run(&mut context, args),
+            Command::Restart(args) => restart::run(&mut context, args, None),
+            Command::Restore(args) => restore::run(&mut context, args),
+            Command::Attach(args) => attach::run(&mut context, args),
+            Command::Next => attach::next(&mut context),
+            Command::Rename(args) => rename::run(&mut context, args),
+            Command::Stop(args) => stop::run(&mut context, args),
+            Command::Send(args) => send::run(&mut context, args),
+            Command::Wait(args) => wait::run(&mut context, args),
+            Command::Approve(args) => answer::choose(&mut context, &args.agent, Choice::Approve),
+            Command::Deny(args) => answer::choose(&mut context, &args.agent, Choice::Deny),
+            Command::Answer(args) => answer::run(&mut context, args),
+            Command::Interrupt(args) => interrupt::run(&mut context, args),
+            Command::Retarget(args) => restart::retarget(&mut context, args),
+            Command::Internal(command) => internal::run(&mut context, command),
             Command::Worktree(args) => worktree::run(&mut context, args),
             Command::Relay(args) => relay::run(&mut context, args),
             Command::Setup(args) => setup::run(&mut context, args),
@@ -102,33 +169,30 @@ impl Context {
     }
 
     /// The agents as they are now. Starts the daemon if it is missing.
-    fn agents(&self, all: bool) -> Result<Vec<AgentView>> {
+    fn agents(&self, all: bool) -> Result<Vec<Known>> {
         self.homes()?;
-        Ok(Client::start(&self.folders)?.agents(all)?.into_iter().map(|known| known.view).collect())
+        Client::start(&self.folders)?.agents(all)
+    }
+
+    fn control(&self) -> Result<Control> {
+        self.homes()?;
+        Control::new(&self.folders, &self.env)
     }
 
     /// The session named by its id or the start of it, or by its agent's name, id or pane.
     fn session(&self, history: &History, name: &str) -> Result<StoredSession> {
-        let is_named =
-            |agent: &AgentView| agent.name == name || agent.id == name || agent.pane.as_deref() == Some(name);
-        let latest = |agents: Vec<AgentView>| {
-            agents
-                .into_iter()
-                .filter(is_named)
-                .max_by_key(|agent| (agent.state != paddock_engines::State::Exited, agent.since))
-        };
-        let mut agent =
-            Client::connect(&self.folders)?.map(|_| self.agents(true)).transpose()?.and_then(latest);
-        if agent.is_none() {
+        let agent = || Control::new(&self.folders, &self.env)?.pick(&self.agents(true)?, name);
+        let is_called_so = |known: &Known| known.agent.name == name;
+        let mut known = Client::connect(&self.folders)?.and_then(|_| agent().ok()?).filter(is_called_so);
+        if known.is_none() {
             if let Some(session) = history.find_session(name)? {
                 return Ok(session);
             }
-            agent = latest(self.agents(true)?);
+            known = agent()?;
         }
-        let agent = agent.with_context(|| {
+        let Known { agent, .. } = known.with_context(|| {
             format!("no session or agent is called \"{name}\": see `paddock sessions` and `paddock ls`")
         })?;
-        let session = agent.session.map(|id| history.session(&agent.engine, &id)).transpose()?.flatten();
-        session.with_context(|| format!("{} has no conversation yet", agent.name))
+        agent.conversation(history)?.with_context(|| format!("{} has no conversation yet", agent.name))
     }
 }

@@ -1,7 +1,11 @@
+use std::io::{self, IsTerminal};
+
 use anyhow::{Result, bail};
+use paddock_engines::{Engine, Home, Time};
 
 use super::{Context, hooks};
 use crate::installs::{self, Action, Plan};
+use crate::store::KnownHome;
 use crate::ui::{self, Ui, words};
 
 /// Install the hooks of every engine on this machine, after showing what would change
@@ -30,6 +34,27 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
         }
     }
     hooks::apply(context, plans, Action::Install, false)
+}
+
+/// Offers, once, to install the hooks that an agent is about to start without.
+pub fn offer(context: &mut Context, engine: &'static dyn Engine, home: &Home) -> Result<()> {
+    let declined = format!("declined-hooks-{}", engine.name());
+    let has_user = io::stdin().is_terminal() && io::stdout().is_terminal() && !context.ui.json;
+    let is_missing = || engine.hooks().is_some_and(|hooks| installs::has_none(hooks, home));
+    if !has_user || context.folders.state.join(&declined).exists() || !is_missing() {
+        return Ok(());
+    }
+    let homes = [KnownHome { engine, home: home.clone(), since: Time::now() }];
+    let plans = installs::plan(&context.folders, &homes, &context.env, &[engine.name()], Action::Install)?;
+    if plans.iter().all(|plan| plan.pending().is_none()) {
+        return Ok(());
+    }
+    summarise(&mut context.ui, &plans, false)?;
+    if context.ui.confirm("Install these hooks first? They make its state show sooner.")? == Some(true) {
+        return hooks::apply(context, plans, Action::Install, false);
+    }
+    ui::hint("You will not be asked again. `paddock setup` installs them at any time.");
+    context.folders.open(&declined).map(drop)
 }
 
 /// The full text runs to hundreds of lines, which would scroll the vendors' notices away.

@@ -5,7 +5,7 @@ use paddock_engines::State;
 use serde::Serialize;
 
 use super::Context;
-use crate::observe::AgentView;
+use crate::observe::{AgentView, Known};
 use crate::panes::worktrees::{self, Worktree};
 use crate::ui::{self, Cell, Table, Ui, words};
 
@@ -90,10 +90,11 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
 }
 
 impl Row {
-    fn new(worktree: &Worktree, agents: &[AgentView]) -> Row {
+    fn new(worktree: &Worktree, agents: &[Known]) -> Row {
         let is_in_it =
             |agent: &&AgentView| agent.state != State::Exited && worktree.holds(Path::new(&agent.cwd));
-        let agents: Vec<String> = agents.iter().filter(is_in_it).map(|agent| agent.name.clone()).collect();
+        let agents: Vec<String> =
+            agents.iter().map(|known| &known.view).filter(is_in_it).map(|agent| agent.name.clone()).collect();
         Row {
             path: worktree.path.to_string_lossy().into_owned(),
             branch: worktree.branch.clone(),

@@ -59,6 +59,22 @@ pub enum OnLimit {
     Profile(String),
 }
 
+impl Profile {
+    pub fn of(engine: &'static dyn Engine) -> Profile {
+        Profile {
+            engine,
+            model: None,
+            mode: None,
+            args: Vec::new(),
+            env: BTreeMap::new(),
+            via: Vec::new(),
+            relay: None,
+            fallback: None,
+            on_limit: None,
+        }
+    }
+}
+
 impl Config {
     pub fn load(file: &Path) -> Result<Config> {
         let parsed = read(file).and_then(|text| parse::config(&text.unwrap_or_default(), &Env::current()));

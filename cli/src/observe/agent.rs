@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::inputs;
 use super::launch::Launch;
-use super::process::ProcessId;
+use super::process::{ProcessId, is_alive};
 use super::status::{Input, Status};
 use crate::store::{EventFilter, History, Prompted, StoredSession};
 use crate::tmux::Pane;
@@ -218,14 +218,33 @@ impl Agent {
 
     /// Whether it has been given a prompt that it has yet to begin on.
     pub fn is_owed_a_turn(&self) -> bool {
-        self.told.as_ref().is_some_and(|told| self.status.turn_at < told.at && self.worked_at < told.at)
+        self.told.as_ref().is_some_and(|told| self.status.opened_at < told.at && self.worked_at < told.at)
+    }
+
+    pub fn has_worked(&self) -> bool {
+        self.worked_at != Time::default()
+    }
+
+    /// Whether a command is starting it.
+    pub fn is_held(&self) -> bool {
+        self.held_by.is_some_and(is_alive)
+    }
+
+    /// Its session or, until a fork that it was started as is on disk, the session that was forked.
+    pub fn conversation(&self, history: &History) -> Result<Option<StoredSession>> {
+        match (self.stored_session(history)?, self.left.last()) {
+            (None, Some((parent, left_at))) if *left_at == self.started => {
+                history.session(&self.engine, parent)
+            }
+            (own, _) => Ok(own),
+        }
     }
 
     /// Takes over from `old`, whose process is gone, in `session` if that is known.
     pub fn succeed(&mut self, old: Agent, session: Option<&str>, now: Time) {
         (self.id, self.left, self.revision) = (old.id, old.left, old.revision);
         (self.announced, self.announcements) = (old.announced, old.announcements);
-        self.left.extend(old.session.map(|left| (left, now)));
+        self.left.extend(old.session.map(|left| (left, now.minus(Duration::from_millis(1)))));
         self.left.retain(|(left, _)| Some(&**left) != session);
     }
 }

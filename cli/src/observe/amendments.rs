@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::agent::{Agent, Evidence};
 use super::launch::Launch;
-use super::process::{ProcessId, is_alive};
+use super::process::ProcessId;
 use super::roster::Roster;
 use super::status::Input;
 use crate::store::{History, Prompted};
@@ -28,6 +28,8 @@ pub struct Admission {
     pub pane: Pane,
     pub process: ProcessId,
     pub session: Option<String>,
+    /// The session that it resumes or forks.
+    pub continues: Option<String>,
     pub launch: Launch,
     pub prompt: Option<Prompted>,
     /// The command that is starting it.
@@ -78,6 +80,7 @@ impl Roster {
             true => name,
             false => self.numbered(&name, now),
         };
+        agent.left.extend(admission.continues.filter(|_| session.is_none()).map(|parent| (parent, now)));
         if let Some(session) = session {
             agent.tie(&session, Evidence::Deduced, now, history, &mut self.announcements)?;
         }
@@ -97,7 +100,7 @@ impl Roster {
         match amendment {
             Amendment::Rename(name) => agent.name = name,
             Amendment::Hold(by) => {
-                ensure!(!agent.held_by.is_some_and(is_alive), "another command is starting {}", agent.name);
+                ensure!(!agent.is_held(), "another command is starting {}", agent.name);
                 agent.held_by = Some(by);
             }
             Amendment::Release => agent.held_by = None,
@@ -109,7 +112,8 @@ impl Roster {
                 agent.is_lost = old.is_live() || old.is_lost;
                 (agent.engine, agent.home, agent.cwd) = (old.engine, old.home, old.cwd);
                 (agent.launch, agent.session, agent.pane) = (old.launch, old.session, old.pane);
-                (agent.worked_at, agent.held_by) = (old.worked_at, None);
+                (agent.worked_at, agent.held_by, agent.named) = (old.worked_at, None, old.named);
+                (agent.started, agent.left) = (old.started, old.left);
             }
             Amendment::See => agent.status.unseen = false,
         }

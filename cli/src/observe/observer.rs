@@ -33,7 +33,7 @@ const START_UP: Duration = Duration::from_secs(180);
 const LATE_DIALOG: Duration = Duration::from_secs(30);
 
 pub struct Observer {
-    folders: Folders,
+    pub folders: Folders,
     env: Env,
     pub history: History,
     state: StateStore,
@@ -137,8 +137,7 @@ impl Observer {
         // An agent's last words are read before its exit is applied.
         let mut gone = Vec::new();
         for agent in self.roster.agents.iter_mut().filter(|agent| agent.is_live()) {
-            if agent.process.is_some_and(|process| !is_alive(process)) && !agent.held_by.is_some_and(is_alive)
-            {
+            if agent.process.is_some_and(|process| !is_alive(process)) && !agent.is_held() {
                 gone.push(agent.id.clone());
                 // Its report went with it, so only its hooks can tell of a last change of session.
                 if agent.evidence == Evidence::Report {
@@ -173,7 +172,7 @@ impl Observer {
 
     pub fn agents(&self, all: bool) -> Result<Vec<Known>> {
         let now = Time::now();
-        let is_listed = |agent: &&Agent| !agent.hidden && (all || agent.is_listed(now));
+        let is_listed = |agent: &&Agent| !agent.hidden && (all || agent.is_listed(now) || agent.is_lost);
         self.roster.agents.iter().filter(is_listed).map(|agent| Known::of(agent, &self.history)).collect()
     }
 
@@ -326,7 +325,10 @@ impl Observer {
             for (id, data) in changes {
                 match data {
                     Some(data) => saved.insert(id, data),
-                    None => saved.remove(&id),
+                    None => {
+                        let _ = std::fs::remove_dir_all(self.folders.locks_of(&id));
+                        saved.remove(&id)
+                    }
                 };
             }
         }

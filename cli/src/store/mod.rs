@@ -22,7 +22,6 @@ use rusqlite_migration::{M, Migrations};
 pub use sessions::{Prompted, StoredSession, Summary};
 pub use sources::{Health, LOCKED, SourceId};
 pub use state::{KnownHome, StateStore};
-pub use usage::UsageRow;
 pub use writer::{Delivery, Origin, Writer};
 
 use crate::folders::Folders;

@@ -2,6 +2,7 @@
 
 mod pane;
 mod screens;
+mod window;
 
 use std::io::Write;
 use std::path::Path;
@@ -12,6 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 use paddock_engines::Env;
 pub use pane::{Pane, Sight};
 pub use screens::capture;
+pub use window::Window;
 
 /// A server that takes longer to be looked at is treated as one that did not answer.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -69,7 +71,7 @@ impl Tmux {
 }
 
 /// `text` for a place in which tmux would expand a format.
-pub fn literal(text: &str) -> String {
+fn literal(text: &str) -> String {
     text.replace('#', "##")
 }
 
@@ -107,7 +109,7 @@ fn version(printed: &str) -> Option<(u32, u32)> {
 }
 
 /// Makes the folder of a socket, which a reboot removes and which `tmux -S` does not make.
-pub fn prepare_socket(socket: &str) -> Result<()> {
+fn prepare_socket(socket: &str) -> Result<()> {
     let folder = Path::new(socket).parent().unwrap_or(Path::new("/"));
     crate::folders::create_private_folder(folder).with_context(|| format!("cannot make {}", folder.display()))
 }

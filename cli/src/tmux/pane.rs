@@ -1,6 +1,8 @@
 //! One pane: looking at it, typing into it and going to it.
 
+use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
+use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
 use paddock_engines::Screen;
@@ -101,16 +103,11 @@ impl Pane {
         if sight.is_in_mode { self.tmux().then(&["copy-mode", "-q", "-t", &self.id]) } else { self.tmux() }
     }
 
-    /// Makes it stay when its program exits, so that its last words can be read.
-    pub fn keep_on_exit(&self) -> Result<()> {
+    /// Makes it run a shell command when its program exits, and close only if that succeeds.
+    pub fn on_exit(&self, command: &str) -> Result<()> {
+        let hook = format!("if-shell '#{{{EXIT_OPTION}}}' 'kill-pane -t {}'", self.id);
         let tmux = self.tmux().then(&["set-option", "-p", "-t", &self.id, "remain-on-exit", "on"]);
-        tmux.then(&["set-hook", "-p", "-u", "-t", &self.id, "pane-died"]).run().map(drop)
-    }
-
-    /// Makes a kept pane run a shell command when its program exits, and then close.
-    pub fn close_on_exit(&self, command: &str) -> Result<()> {
-        let hook = format!("run-shell '#{{{EXIT_OPTION}}}' ; kill-pane -t {}", self.id);
-        let tmux = self.tmux().then(&["set-option", "-p", "-t", &self.id, EXIT_OPTION, command]);
+        let tmux = tmux.then(&["set-option", "-p", "-t", &self.id, EXIT_OPTION, command]);
         tmux.then(&["set-hook", "-p", "-t", &self.id, "pane-died", &hook]).run().map(drop)
     }
 
@@ -147,6 +144,9 @@ impl Pane {
     /// Becomes a tmux client that shows it. Returns only on failure.
     pub fn attach(&self) -> anyhow::Error {
         let mut tmux = self.tmux().then(&["attach-session", "-t", &self.id]);
+        // Standard input may have been a prompt.
+        let terminal = std::io::stdout().as_fd().try_clone_to_owned();
+        tmux.command.stdin(terminal.map_or(Stdio::inherit(), Stdio::from));
         anyhow::Error::from(tmux.command.env_remove("TMUX").exec()).context("cannot run tmux")
     }
 }

@@ -130,7 +130,7 @@ pub fn with_progress<T>(what: &'static str, work: impl FnOnce(&dyn Fn(u64, u64))
 }
 
 /// `text` without the control characters that would let it drive a terminal.
-fn harmless(text: &str) -> Cow<'_, str> {
+pub fn harmless(text: &str) -> Cow<'_, str> {
     let is_harmful = |letter: char| letter.is_control() && !matches!(letter, '\n' | '\t');
     if !text.contains(is_harmful) {
         return text.into();

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -165,6 +166,8 @@ fn dial(folders: &Folders) -> io::Result<UnixStream> {
     match UnixStream::connect(folders.state.join(SOCKET)) {
         // A socket's address holds about a hundred bytes, so a longer one is reached from its folder.
         Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
+            static MOVING: Mutex<()> = Mutex::new(());
+            let _one_at_a_time = MOVING.lock();
             let back = std::env::current_dir();
             std::env::set_current_dir(&folders.state)?;
             let stream = UnixStream::connect(SOCKET);
@@ -184,7 +187,7 @@ fn spawn(folders: &Folders) -> Result<std::process::Child> {
         log.set_len(0)?;
     }
     let env = paddock_engines::Env::current();
-    let mut daemon = Command::new(std::env::current_exe()?);
+    let mut daemon = Command::new(crate::child::own_program()?);
     daemon
         .args(["daemon", "run", "--detach"])
         .env_clear()
@@ -194,6 +197,13 @@ fn spawn(folders: &Folders) -> Result<std::process::Child> {
     daemon.envs(INHERITED.iter().filter_map(|name| Some((name, env.get(name)?))));
     daemon.envs(env.path("PADDOCK_HOME").map(|home| ("PADDOCK_HOME", home)));
     daemon.spawn().context("cannot start the daemon")
+}
+
+/// Starts `paddock ARGS` in the background, with its errors going to the daemon's log.
+pub fn spawn_logged(folders: &Folders, args: &[&str]) -> Result<()> {
+    let mut child = crate::child::detach(args, "", Some(folders.open(LOG)?))?;
+    std::thread::spawn(move || child.wait());
+    Ok(())
 }
 
 fn read_line(stream: &mut BufReader<UnixStream>) -> io::Result<String> {

@@ -4,7 +4,7 @@ mod client;
 mod server;
 mod work;
 
-pub use client::{Client, Subscription};
+pub use client::{Client, Subscription, spawn_logged};
 use serde::{Deserialize, Serialize};
 pub use server::run;
 
@@ -37,7 +37,7 @@ enum Question {
         id: String,
     },
     /// These agents, once any is past the revision given with its id.
-    News(Vec<(String, u64)>),
+    News(Revisions),
     /// The user has looked at this session.
     Seen {
         session: String,
@@ -49,6 +49,8 @@ enum Question {
     },
 }
 
+/// Agents' ids, each with a revision.
+type Revisions = Vec<(String, u64)>;
 type Reply = Result<Vec<Known>, String>;
 
 /// The first line on every connection. Its form never changes, so that any version can stop any other.

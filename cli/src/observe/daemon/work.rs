@@ -9,7 +9,7 @@ use anyhow::Result;
 use paddock_engines::{Env, Time};
 use tokio::sync::{oneshot, watch};
 
-use super::{Question, Reply};
+use super::{Question, Reply, Revisions};
 use crate::folders::{Folders, create_private_folder};
 use crate::homes::Place;
 use crate::hook_log;
@@ -47,7 +47,7 @@ pub struct Work {
     /// When the homes were last reloaded. Any command may add one, and only live ones talk to the daemon.
     reloaded: Instant,
     /// Those who wait for news of some agents.
-    listeners: Vec<(Vec<(String, u64)>, oneshot::Sender<Reply>)>,
+    listeners: Vec<(Revisions, oneshot::Sender<Reply>)>,
     /// When each agent last ran into a limit that has been looked into.
     limits: HashMap<String, Time>,
     last_failure: String,
@@ -154,7 +154,7 @@ impl Work {
             if let Some(limit) = agent.limit()
                 && self.limits.insert(agent.id.clone(), limit.at) != Some(limit.at)
             {
-                let started = crate::child::detach(&["mind", &agent.id, "--borrow"], "");
+                let started = super::spawn_logged(&self.observer.folders, &["mind", &agent.id, "--borrow"]);
                 note(&mut self.last_failure, &started);
             }
         }

@@ -78,6 +78,8 @@ pub struct Status {
     open: bool,
     /// The time of the latest news that opened or closed a turn.
     pub turn_at: Time,
+    /// The time of the latest news that opened one.
+    pub opened_at: Time,
     /// Who says that the agent is occupied, with a turn or without.
     busy: Option<Witness>,
     subagents: BTreeSet<String>,
@@ -271,6 +273,7 @@ impl Status {
 
     fn open(&mut self, at: Time) {
         self.become_ready();
+        self.opened_at = self.opened_at.max(at);
         if at >= self.turn_at {
             (self.open, self.turn_at, self.doubt) = (true, at, None);
             (self.outcome, self.unseen, self.limit) = (None, false, None);

@@ -132,7 +132,9 @@ fn recall(line: &[u8], recalled: &mut Recalled) {
         ("session_meta", _) if recalled.provider.is_none() => recalled.provider = payload.model_provider,
         ("turn_context", Some(sandbox)) => {
             recalled.mode = match (sandbox.r#type, payload.approvals_reviewer) {
-                _ if payload.approval_policy.is_some_and(|policy| policy.get() == r#""untrusted""#) => Some(Mode::Ask),
+                _ if payload.approval_policy.is_some_and(|policy| policy.get() == r#""untrusted""#) => {
+                    Some(Mode::Ask)
+                }
                 ("read-only", _) => Some(Mode::Ask),
                 ("workspace-write", Some("auto_review")) => Some(Mode::Auto),
                 ("workspace-write", _) => Some(Mode::Edits),

@@ -1,0 +1,205 @@
+//! Working out how to start a session again as it last ran, or with some changes.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use paddock_engines::{Engine, Env, Home, Mode, Recalled, Resumed, Role};
+
+use super::Control;
+use super::prepare::{Prepared, Recipe};
+use super::relaunch::Destination;
+use crate::folders::real_path;
+use crate::observe::process::{Scanner, open_files};
+use crate::observe::{Agent, Launch};
+use crate::store::{History, StateStore, StoredSession};
+
+/// What the user wants to be different.
+#[derive(Clone, Default)]
+pub struct Changes {
+    pub destination: Option<Destination>,
+    pub mode: Option<Mode>,
+    pub model: Option<String>,
+}
+
+/// How a session last ran.
+#[derive(Clone)]
+pub(super) struct Past {
+    pub engine: &'static dyn Engine,
+    pub home: Home,
+    pub cwd: PathBuf,
+    /// `None` if it ran before Paddock was there to see.
+    pub launch: Option<Launch>,
+    /// `None` if nothing has been said yet.
+    pub resumed: Option<Resumed>,
+    /// What only a running agent shows: its environment, and the mode on its screen.
+    pub env: Option<Env>,
+    pub shown_mode: Option<Mode>,
+}
+
+impl Control {
+    pub(super) fn past_of_agent(&self, agent: &Agent) -> Result<Past> {
+        let (engine, history) = (agent.vendor(), History::open(&self.folders)?);
+        let session = agent.conversation(&history)?;
+        let has_talked = agent.session.is_none() && agent.has_worked();
+        ensure!(
+            !has_talked,
+            "it is not known which conversation {} is in: `paddock setup` helps with that",
+            agent.name
+        );
+        if let (None, Some(named)) = (&session, &agent.named) {
+            ensure!(
+                agent.session.is_some(),
+                "{} was started on \"{named}\", which is not a known session",
+                agent.name
+            );
+        }
+        let process = agent.process.filter(|_| agent.is_live());
+        let mut launch = agent.launch.clone();
+        let args = process.and_then(|process| process.args());
+        if let Some(own) = args.as_ref().and_then(|args| engine.program().own_args(args))
+            && launch.withheld
+            && launch.relay.is_none()
+        {
+            (launch.args, launch.withheld) = (engine.program().lasting(own), false);
+        }
+        let sight = agent.pane.as_ref().filter(|_| agent.is_live()).and_then(|pane| pane.look().ok());
+        let started_in = session.as_ref().and_then(|session| session.summary.info.cwd.as_ref());
+        Ok(Past {
+            engine,
+            home: agent.vendor_home(),
+            cwd: started_in.unwrap_or(&agent.cwd).into(),
+            launch: Some(launch),
+            resumed: session.as_ref().map(|session| resumed(engine, session, &history)).transpose()?,
+            env: process.and_then(|process| process.env()),
+            shown_mode: sight.and_then(|sight| engine.signs().mode(&sight.screen)),
+        })
+    }
+
+    /// Also gives the name of the agent that last ran it.
+    pub(super) fn past_of_session(&self, session: &StoredSession) -> Result<(Past, Option<String>)> {
+        let (engine, state) =
+            (crate::homes::engine_named(&session.engine)?, StateStore::open(&self.folders)?);
+        let resumed = resumed(engine, session, &History::open(&self.folders)?)?;
+        let (name, launch) = state.launch(&session.engine, &session.id)?.unzip();
+        let usual = engine.home(&self.env);
+        let known = state.homes()?.into_iter().filter(|known| known.engine.name() == engine.name());
+        let holds = |home: &Home| real_path(&resumed.transcript).starts_with(real_path(&home.data));
+        let home = [usual.clone()].into_iter().chain(known.map(|known| known.home)).find(holds);
+        let home = home.or_else(|| engine.home_of(&resumed.transcript, &usual)).unwrap_or(usual);
+        let cwd =
+            session.summary.info.cwd.as_ref().map_or_else(|| self.env.resolve(Path::new("")), PathBuf::from);
+        Ok((Past { engine, home, cwd, launch, resumed: Some(resumed), env: None, shown_mode: None }, name))
+    }
+
+    pub(super) fn revive(&self, past: &Past, changes: &Changes) -> Result<Prepared> {
+        let (engine, old) = (past.engine, past.launch.clone().unwrap_or_default());
+        let recalled = past.resumed.as_ref().map(|resumed| resumed.recalled.clone()).unwrap_or_default();
+        ensure!(
+            !old.withheld,
+            "its arguments could hold a key, so they were not kept: start it by hand with the engine's own resume flag"
+        );
+        let mut launch = old.clone();
+        launch.mode = changes.mode.or_else(|| mode_to_keep(past));
+        launch.model = launch.model.take().or(engine.chosen_model(&old.args).map(str::to_owned));
+        launch.args = engine.without_model(&engine.program().lasting(&old.args));
+        if old.relay.is_none() {
+            launch
+                .model
+                .take_if(|asked| recalled.model.as_ref().is_some_and(|last| !could_mean(asked, last)));
+        }
+        let back_to =
+            changes.destination.as_ref().and_then(|destination| redirect(&mut launch, destination, recalled));
+        let model = if launch.relay.is_some() { &mut launch.relay_model } else { &mut launch.model };
+        *model = changes.model.clone().or(model.take());
+
+        launch.profile.take_if(|name| !self.config.profiles.contains_key(name));
+        let mut env = self.agent_env(&launch)?;
+        engine.move_home(&mut env, &past.home);
+        let mut recipe =
+            Recipe { engine, cwd: past.cwd.clone(), launch, env, resumed: past.resumed.clone(), back_to };
+        let prepared = self.prepare(&recipe, None)?;
+        match recipe.launch.relay {
+            None if old.relay.is_none() && recipe.launch.via.is_empty() => {
+                let wanted = old.gateway.filter(|_| changes.destination.is_none());
+                let is_free = wanted.is_none() && past.env.is_none() && changes.destination.is_none();
+                if is_free || prepared.launch.gateway == wanted {
+                    return Ok(prepared);
+                }
+                // The user chose its gateway with variables, which the caller does not share.
+                let source = past.env.clone().filter(|_| changes.destination.is_none()).unwrap_or_default();
+                recipe.env.copy(engine.relaying().map_or(&[], |relaying| relaying.variables), &source);
+                let prepared = self.prepare(&recipe, None)?;
+                match (&wanted, &prepared.launch.gateway) {
+                    (wanted, got) if wanted == got => Ok(prepared),
+                    (Some(wanted), _) => bail!(
+                        "it ran on {wanted}, which this environment does not lead to: \
+                         set the same variables again, or `paddock resume` it with --own-login or --relay"
+                    ),
+                    (None, _) => bail!("its own arguments choose its gateway: start it again without them"),
+                }
+            }
+            _ => Ok(prepared),
+        }
+    }
+}
+
+/// Returns how the session ran before, if it is leaving a relay or a gateway.
+fn redirect(launch: &mut Launch, destination: &Destination, recalled: Recalled) -> Option<Recalled> {
+    let has_own_gateway = launch.relay.is_none() && launch.gateway.is_some();
+    // Such a launcher would choose the gateway again.
+    if has_own_gateway {
+        launch.via.clear();
+    }
+    match destination {
+        Destination::Relay(name) => {
+            if launch.relay.is_none() && !has_own_gateway {
+                launch.own = Some(recalled);
+            }
+            if launch.relay.replace(name.clone()).as_ref() != Some(name) {
+                launch.relay_model = None;
+            }
+            None
+        }
+        Destination::OwnLogin => {
+            launch.relay_model = None;
+            (launch.relay.take().is_some() || has_own_gateway).then(|| launch.own.take().unwrap_or_default())
+        }
+    }
+}
+
+/// The mode that it is in or, where that is in doubt, the stricter of those that it could be in.
+pub(super) fn mode_to_keep(past: &Past) -> Option<Mode> {
+    let launch = past.launch.as_ref();
+    let given = launch.and_then(|launch| launch.mode);
+    let was_chosen = given.is_some() || launch.is_some_and(|launch| past.engine.chooses_mode(&launch.args));
+    let recalled = past.resumed.as_ref().and_then(|resumed| resumed.recalled.mode);
+    // A transcript alone is no reason to switch every check off.
+    let recalled = recalled.filter(|mode| *mode != Mode::Bypass || was_chosen);
+    at_most(past.engine, past.shown_mode.or(given.into_iter().chain(recalled).min())?)
+}
+
+/// The engine's nearest mode that allows no more, or else its strictest.
+pub(super) fn at_most(engine: &dyn Engine, mode: Mode) -> Option<Mode> {
+    let modes = || engine.launcher().modes();
+    modes().filter(|known| *known <= mode).max().or_else(|| modes().min())
+}
+
+/// Whether a session that last used the model `last` is still on the one that was `asked` for, perhaps by an alias.
+fn could_mean(asked: &str, last: &str) -> bool {
+    let stem = asked.rsplit('/').next().and_then(|name| name.split(['[', ':']).next());
+    last.contains(stem.unwrap_or(asked))
+}
+
+fn resumed(engine: &'static dyn Engine, session: &StoredSession, history: &History) -> Result<Resumed> {
+    let transcript = history.transcripts(session)?.into_iter().next().with_context(|| {
+        let (title, id) = (engine.title(), &session.id);
+        format!("{title} no longer has the transcript of {id}, so it cannot be resumed. `paddock show` still prints it")
+    })?;
+    let recalled =
+        Recalled { model: session.summary.info.model.clone(), ..engine.launcher().recall(&transcript)? };
+    let processes = Scanner::default().scan();
+    let servers = processes.iter().filter(|process| process.role == Role::Server);
+    let mut files = servers.flat_map(|server| open_files(server.id.pid));
+    let is_held = files.any(|file| engine.session_held_by(&file).as_ref() == Some(&session.id));
+    Ok(Resumed { id: session.id.clone(), transcript, recalled, is_held })
+}
