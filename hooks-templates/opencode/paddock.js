@@ -1,10 +1,9 @@
 // Installed by Paddock; `paddock hooks uninstall` removes it.
 // It appends one short line to Paddock's hook log when a turn starts, asks or ends. It records no text.
-import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readdirSync, rmSync } from "node:fs"
+import { closeSync, openSync } from "node:fs"
+import { log } from "../common/hook-log.js"
 
-const STATE = "{{state}}"
-const CONFIG = "{{config}}"
-// Under --auto, OpenCode asks for permission and at once answers itself.
+// Under --auto, the agent asks for permission and at once answers itself.
 const HOLD_MS = 250
 
 /** Sub-agents' sessions, each with its parent. @type {Map<string, string>} */
@@ -20,40 +19,19 @@ function topLevel(session) {
   return session
 }
 
-/** The log for the day of `at`. A new day deletes those over 30 days old. @param {string} at */
-function dayFile(at) {
-  const folder = `${STATE}/hooks`
-  const file = `${folder}/${at.slice(0, 10)}.jsonl`
-  if (!existsSync(file)) {
-    mkdirSync(folder, { recursive: true, mode: 0o700 })
-    const expired = new Date(Date.parse(at) - 30 * 86_400_000).toISOString().slice(0, 10)
-    for (const name of readdirSync(folder)) {
-      if (name.endsWith(".jsonl") && name < expired) rmSync(`${folder}/${name}`, { force: true })
-    }
-  }
-  return file
-}
-
 /** @param {string} event @param {string} [session] @param {object} [signal] */
-function log(event, session, signal) {
-  try {
-    session &&= topLevel(session)
-    const at = new Date().toISOString()
-    const line = { v: 1, at, engine: "opencode", event, pid: process.pid, session, config: CONFIG, signal }
-    appendFileSync(dayFile(at), `${JSON.stringify(line)}\n`, { mode: 0o600 })
-  } catch {
-    // Paddock must never cost the user a prompt.
-  }
+function note(event, session, signal) {
+  log({ event, session: session && topLevel(session), signal })
 }
 
 /** @param {string} event @param {string} session @param {string} status */
 function changed(event, session, status) {
   if (parents.has(session)) return
   if (status !== "idle") {
-    if (!busy.has(session)) log(event, session, { is: "busy" })
+    if (!busy.has(session)) note(event, session, { is: "busy" })
     busy.set(session, "completed")
   } else if (busy.has(session)) {
-    log(event, session, { is: "settled", outcome: busy.get(session) })
+    note(event, session, { is: "settled", outcome: busy.get(session) })
     busy.delete(session)
     for (const [request, asker] of held) if (topLevel(asker) === session) held.delete(request)
   }
@@ -78,24 +56,24 @@ function heard(type, about) {
       wouldEnd(about.error?.name === "MessageAbortedError" ? "interrupted" : "failed")
       break
     case "permission.asked": {
-      const ask = () => held.delete(about.id) && log(type, session, { is: "asked", id: about.id, needs: "approval" })
+      const ask = () => held.delete(about.id) && note(type, session, { is: "asked", id: about.id, needs: "approval" })
       held.set(about.id, session)
       setTimeout(ask, HOLD_MS)
       break
     }
     case "question.asked":
-      log(type, session, { is: "asked", id: about.id, needs: "question" })
+      note(type, session, { is: "asked", id: about.id, needs: "question" })
       break
     case "permission.replied":
     case "question.replied":
     case "question.rejected":
       if (about.reply === "reject" || type === "question.rejected") wouldEnd("interrupted")
-      if (!held.delete(about.requestID)) log(type, session, { is: "answered", id: about.requestID })
+      if (!held.delete(about.requestID)) note(type, session, { is: "answered", id: about.requestID })
       break
   }
 }
 
-/** OpenCode shuts down in the same way when its terminal is taken from it. */
+/** The agent shuts down in the same way when its terminal is taken from it. */
 function hasTerminal() {
   try {
     closeSync(openSync("/dev/tty", "r"))
@@ -106,7 +84,7 @@ function hasTerminal() {
 }
 
 export const Paddock = async () => {
-  log("loaded")
+  note("loaded")
   return {
     /** @param {{event: {type: string, properties: any}}} input */
     event: async (input) => {
@@ -116,6 +94,6 @@ export const Paddock = async () => {
         // An event of an unexpected shape says nothing of the state.
       }
     },
-    dispose: async () => log("dispose", undefined, { is: hasTerminal() ? "quit" : "closed" }),
+    dispose: async () => note("dispose", undefined, { is: hasTerminal() ? "quit" : "closed" }),
   }
 }

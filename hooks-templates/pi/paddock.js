@@ -1,9 +1,6 @@
 // Installed by Paddock; `paddock hooks uninstall` removes it.
 // It appends one short line to Paddock's hook log when a turn starts, asks or ends. It records no text.
-import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs"
-
-const STATE = "{{state}}"
-const CONFIG = "{{config}}"
+import { log } from "../common/hook-log.js"
 
 /** What each event means. An automatic compaction is part of a turn. @type {Record<string, (event: any) => object | undefined>} */
 const SIGNALS = {
@@ -19,37 +16,16 @@ const SIGNALS = {
   session_shutdown: (event) => ({ is: event.reason === "quit" && process.stdin.isRaw === false ? "quit" : "closed" }),
 }
 
-/** The log for the day of `at`. A new day deletes those over 30 days old. @param {string} at */
-function dayFile(at) {
-  const folder = `${STATE}/hooks`
-  const file = `${folder}/${at.slice(0, 10)}.jsonl`
-  if (!existsSync(file)) {
-    mkdirSync(folder, { recursive: true, mode: 0o700 })
-    const expired = new Date(Date.parse(at) - 30 * 86_400_000).toISOString().slice(0, 10)
-    for (const name of readdirSync(folder)) {
-      if (name.endsWith(".jsonl") && name < expired) rmSync(`${folder}/${name}`, { force: true })
-    }
-  }
-  return file
-}
-
 /** Returns nothing, since a handler's result steers Pi. @param {string} name @param {any} event @param {any} context */
-function log(name, event, context) {
+function note(name, event, context) {
   try {
-    const at = new Date().toISOString()
-    const line = {
-      v: 1,
-      at,
-      engine: "pi",
+    log({
       event: name,
-      pid: process.pid,
       session: context.sessionManager.getSessionId(),
       transcript: context.sessionManager.getSessionFile(),
-      config: CONFIG,
       headless: context.hasUI === false || (context.mode ?? "tui") !== "tui",
       signal: SIGNALS[name](event),
-    }
-    appendFileSync(dayFile(at), `${JSON.stringify(line)}\n`, { mode: 0o600 })
+    })
   } catch {
     // Paddock must never cost the user a prompt.
   }
@@ -59,7 +35,7 @@ function log(name, event, context) {
 export default function (pi) {
   for (const name of Object.keys(SIGNALS)) {
     try {
-      pi.on(name, (event, context) => log(name, event, context))
+      pi.on(name, (event, context) => note(name, event, context))
     } catch {
       // A throw while loading would stop Pi from starting.
     }

@@ -12,7 +12,7 @@ fn each_fault_is_named_with_its_line() {
     let keyless = "[relays.work]\nurl = 'https://relay.example'\n";
     for (config, words) in [
         ("\n\nengin = 'pi'".to_owned(), &["line 3: engin", "`engine`"][..]),
-        (format!("engine = 'clod'\n{PROFILE}"), &["line 1", "\"clod\"", "pi, a"]),
+        (format!("engine = 'clod'\n{PROFILE}"), &["line 1", "\"clod\"", ", a\n"]),
         ("mode = 'fast'".into(), &["line 1", "\"fast\"", "auto, ask"]),
         ("mode = 1".into(), &["line 1: mode", "a string"]),
         (format!("on_limit = 'wrok'\n{RELAY}"), &["line 1", "off, wait, work"]),

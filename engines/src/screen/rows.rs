@@ -96,8 +96,10 @@ fn buttons(view: &View, lines: &[Span]) -> Option<Rows> {
     Some(Rows { shown, lines: last..last + 1, ..Rows::default() })
 }
 
+/// Buttons that are not selected have the background of their line, or of its gutter.
 fn is_lit(view: &View, line: &Span, at: usize) -> bool {
-    view.style(at).background != view.style(line.start).background
+    let unlit = [line.start, line.start.saturating_sub(1)];
+    unlit.iter().all(|&plain| view.style(plain).background != view.style(at).background)
 }
 
 fn list(view: &View, spans: &[Span], mark: Option<char>, described: bool) -> Option<Rows> {
@@ -173,7 +175,7 @@ fn row(view: &View, first: &Span, more: &[Span], described: bool) -> Row {
     };
     let ink = |line: &Span| {
         let style = view.style(line.end.saturating_sub(1));
-        (style.foreground, style.faint)
+        (style.foreground, style.background, style.faint)
     };
     let (label, beside) = side_by_side(first);
     let (mut labels, mut descriptions) = (vec![label], vec![beside]);

@@ -3,9 +3,11 @@
 mod claude;
 mod codex;
 mod command_hook;
+mod kilo;
 mod opencode;
 mod pi;
 
 use crate::Engine;
 
-pub(crate) const ALL: &[&dyn Engine] = &[&claude::Claude, &codex::Codex, &opencode::OpenCode, &pi::Pi];
+pub(crate) const ALL: &[&dyn Engine] =
+    &[&claude::Claude, &codex::Codex, &opencode::ENGINE, &pi::Pi, &kilo::ENGINE];

@@ -12,6 +12,7 @@ mod fixture;
 mod history;
 mod hooks;
 mod install;
+mod kilo;
 mod layouts;
 mod opencode;
 mod pi;

@@ -4,54 +4,59 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
+use super::Edition;
 use crate::install::parse_settings;
 use crate::launch::FirstPrompt;
 use crate::{Api, Env, Home, KEY_VARIABLE, LaunchPlan, Launcher, Mode, Relaying, Request, Route};
 
-/// A layer of settings above the user's and the project's.
-const OVERLAY: &str = "OPENCODE_CONFIG_CONTENT";
 /// A provider of our own, so that no stored key or header is merged into it.
 const PROVIDER: &str = "paddock-relay";
 
-pub(super) static LAUNCHER: Launcher = Launcher {
-    modes: &[
-        (Mode::Auto, &["--auto"]),
-        (Mode::Ask, &[r#"OPENCODE_PERMISSION={"edit":"ask","bash":"ask"}"#]),
-        (Mode::Edits, &[r#"OPENCODE_PERMISSION={"bash":"ask"}"#]),
-        (Mode::Plan, &["--agent", "plan"]),
-        // Its flags for skipping permissions are other names for this one.
-        (Mode::Bypass, &["--auto"]),
-    ],
-    mode_flags: &["--auto", "--yolo", "--dangerously-skip-permissions"],
-    model_flags: &["--model", "-m"],
-    prompt: FirstPrompt::Flag("--prompt"),
-    preassign: None,
-    resume: &["--session"],
-    quit: "/exit",
-    home_variables: &[
-        ("XDG_CONFIG_HOME", |home| home.config.parent()),
-        ("XDG_DATA_HOME", |home| home.data.parent().filter(|data| data.ends_with(super::NAME))?.parent()),
-        ("OPENCODE_DB", |home| Some(Path::new(&home.data))),
-    ],
-    own_variables: &["OPENCODE", "OPENCODE_PID"],
-    relay: Some(Relaying {
-        api: Api::Chat,
-        key_variable: KEY_VARIABLE,
-        cost: None,
-        cost_in_auto: None,
-        variables: &[OVERLAY],
-        apply: use_relay,
-        gateway,
-    }),
-    recall: None,
-    finish,
-};
+const MODEL_FLAGS: &[&str] = &["--model", "-m"];
 
-fn use_relay(request: &Request, route: &Route, plan: &mut LaunchPlan) -> Result<(), String> {
+pub(crate) const fn launcher<E: Edition>() -> Launcher {
+    Launcher {
+        modes: const {
+            &[
+                (Mode::Auto, &["--auto"]),
+                (Mode::Ask, &[E::ASKING[0]]),
+                (Mode::Edits, &[E::ASKING[1]]),
+                (Mode::Plan, &["--agent", "plan"]),
+                // Its flags for skipping permissions are other names for this one.
+                (Mode::Bypass, &["--auto"]),
+            ]
+        },
+        mode_flags: &["--auto", "--yolo", "--dangerously-skip-permissions"],
+        model_flags: MODEL_FLAGS,
+        prompt: FirstPrompt::Flag("--prompt"),
+        preassign: None,
+        resume: &["--session"],
+        quit: "/exit",
+        home_variables: &[
+            ("XDG_CONFIG_HOME", |home| home.config.parent()),
+            ("XDG_DATA_HOME", |home| home.data.parent().filter(|data| data.ends_with(E::NAME))?.parent()),
+            (E::DATABASE_VARIABLE, |home| Some(Path::new(&home.data))),
+        ],
+        own_variables: E::OWN_VARIABLES,
+        relay: Some(Relaying {
+            api: Api::Chat,
+            key_variable: KEY_VARIABLE,
+            cost: None,
+            cost_in_auto: None,
+            variables: &[E::OVERLAY],
+            apply: use_relay::<E>,
+            gateway: gateway::<E>,
+        }),
+        recall: None,
+        finish: finish::<E>,
+    }
+}
+
+fn use_relay<E: Edition>(request: &Request, route: &Route, plan: &mut LaunchPlan) -> Result<(), String> {
     let name = route.needed_model(request)?;
     let model = format!("{PROVIDER}/{name}");
-    let mut overlay: Map<String, Value> = match request.env.text(OVERLAY) {
-        Some(text) => parse_settings(text).ok_or(format!("{OVERLAY} is not a JSON object"))?,
+    let mut overlay: Map<String, Value> = match request.env.text(E::OVERLAY) {
+        Some(text) => parse_settings(text).ok_or(format!("{} is not a JSON object", E::OVERLAY))?,
         None => Map::new(),
     };
     let plugin = request.folder.join("opencode-relay.js");
@@ -72,24 +77,24 @@ fn use_relay(request: &Request, route: &Route, plan: &mut LaunchPlan) -> Result<
         ("plugin", json!(plugins)),
     ];
     overlay.extend(ours.map(|(name, value)| (name.to_owned(), value)));
-    plan.set(OVERLAY, &Value::from(overlay).to_string());
+    plan.set(E::OVERLAY, &Value::from(overlay).to_string());
     plan.model = Some(model);
     Ok(())
 }
 
 /// Plan mode is an agent, and OpenCode takes only one.
-fn finish(request: &Request, plan: &mut LaunchPlan) -> Result<(), String> {
+pub(crate) fn finish<E: Edition>(request: &Request, plan: &mut LaunchPlan) -> Result<(), String> {
     if request.mode == Some(Mode::Plan) {
-        plan.args = super::PROGRAM.without(&plan.args, &["--agent"]);
+        plan.args = E::PROGRAM.without(&plan.args, &["--agent"]);
         plan.push(["--agent", "plan"]);
     }
     Ok(())
 }
 
-fn gateway(args: &[String], env: &Env, _: &Home) -> Option<String> {
-    let overlay: Value = parse_settings(env.text(OVERLAY)?)?;
+fn gateway<E: Edition>(args: &[String], env: &Env, _: &Home) -> Option<String> {
+    let overlay: Value = parse_settings(env.text(E::OVERLAY)?)?;
     let providers = overlay["provider"].as_object()?;
-    let model = crate::program::values(args, LAUNCHER.model_flags).last().or(overlay["model"].as_str());
+    let model = crate::program::values(args, MODEL_FLAGS).last().or(overlay["model"].as_str());
     let provider = match model.and_then(|model| model.split_once('/')) {
         Some((id, _)) => providers.get(id)?,
         None => providers.values().next().filter(|_| providers.len() == 1)?,

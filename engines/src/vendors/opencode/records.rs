@@ -180,20 +180,27 @@ pub(super) fn session(db: &Connection, id: &str) -> Result<Option<Result<Session
         .optional()
 }
 
-pub(super) fn messages_after(db: &Connection, session: &str, after: &Place) -> Result<Vec<(Place, Vec<u8>)>> {
-    db.prepare_cached(
-        "SELECT time_created, id, CAST(data AS BLOB) FROM message WHERE session_id = ? AND (time_created, id) > (?, ?)
-         ORDER BY time_created, id LIMIT ?",
-    )?
+pub(super) fn messages_after(
+    db: &Connection,
+    table: &str,
+    session: &str,
+    after: &Place,
+) -> Result<Vec<(Place, Vec<u8>)>> {
+    db.prepare_cached(&format!(
+        "SELECT time_created, id, CAST(data AS BLOB) FROM {table}
+         WHERE session_id = ?1 AND (time_created, id) > (?2, ?3) ORDER BY time_created, id LIMIT ?4"
+    ))?
     .query_map(params![session, after.created.0, after.id, PAGE as i64], |row| {
         Ok((Place { created: Time(row.get(0)?), id: row.get(1)? }, row.get(2)?))
     })?
     .collect()
 }
 
-pub(super) fn messages_up_to(db: &Connection, session: &str, last: &Place) -> Result<i64> {
-    db.prepare_cached("SELECT count(*) FROM message WHERE session_id = ? AND (time_created, id) <= (?, ?)")?
-        .query_row(params![session, last.created.0, last.id], |row| row.get(0))
+pub(super) fn messages_up_to(db: &Connection, table: &str, session: &str, last: &Place) -> Result<i64> {
+    db.prepare_cached(&format!(
+        "SELECT count(*) FROM {table} WHERE session_id = ?1 AND (time_created, id) <= (?2, ?3)"
+    ))?
+    .query_row(params![session, last.created.0, last.id], |row| row.get(0))
 }
 
 pub(super) fn parts(db: &Connection, message: &str) -> Result<Vec<PartRow>> {

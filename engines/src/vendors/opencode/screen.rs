@@ -1,4 +1,4 @@
-//! OpenCode's screens. It marks selection and placeholders by colour alone.
+//! OpenCode's screens, and Kilo's. They mark selection and placeholders by colour alone.
 
 use crate::screen::Place::Footer;
 use crate::screen::{Form, IMAGE_PATH, Layout, Opens, OwnAnswer, PromptBox, ZERO_WIDTH_SPACE};
@@ -17,15 +17,15 @@ pub(super) static SIGNS: Signs = Signs {
         (Footer(9), r"╹▀▀▀", Sighting::Idle),
     ],
     idle_is_certain: true,
-    sidebar: Some(r"  • OpenCode \S+\s*\z"),
+    sidebar: Some(r"  • (OpenCode|Kilo) \S+\s*\z"),
     overlay: Some(r"(?m)(?<bold>\S) {3,}esc(/enter)?( {3}|$)"),
     prompt: PromptBox {
         // A completion pop-up rests on the box, and has a bar at its right end too.
         frame: r"(?m)^ *┃\n(?<draft>(?: *┃(?:  .*)?\n)+?) *┃\n *┃  (?:(?<shell>Shell)(?:  .*)?|[^·\n]*(?<muted>·).*|.*)\n *╹▀*\n[^┃╹]*\z",
         gutter: Some(r"^ *┃ {0,2}"),
-        placeholder: Some(r#"^(Ask anything|Run a command)… ""#),
+        placeholder: Some(r#"^(Ask anything|Run a command)(…|\.{3}) ""#),
         covered: &[],
-        modes: &[(r"┃  Plan\b", Mode::Plan), (r"┃  \S+ auto\b", Mode::Auto)],
+        modes: &[(r"┃  Plan\b", Mode::Plan), (r"┃  \S+ +auto\b", Mode::Auto)],
     },
     shields: &[(r"\A!", " "), (r"\A(exit|quit|:q)\z", ZERO_WIDTH_SPACE), (IMAGE_PATH, ZERO_WIDTH_SPACE)],
     forms: &[
@@ -40,9 +40,9 @@ pub(super) static SIGNS: Signs = Signs {
             deny: Move::Toward("Escape"),
             ..PERMISSION
         },
-        // Denying a sub-agent asks for a reason, which may be left empty.
+        // Denying a sub-agent, or anything in Kilo, asks for a reason, which may be left empty.
         Form {
-            foot: r"(?m)^(?<body> *┃  Tell OpenCode what to do.*\n)(?<field>(?: *┃.*\n)*? *┃.*?) +enter confirm  esc cancel\n(?: *┃\n)*\z",
+            foot: r"(?m)^(?<body> *┃  Tell \w+ what to do.*\n)(?<field>(?: *┃.*\n)*? *┃.*?) +enter confirm  esc cancel\n(?: *┃\n)*\z",
             layout: Layout::Bare,
             deny: Move::Finish("Enter"),
             ends_denial: true,

@@ -1,8 +1,11 @@
 //! One OpenCode session's rows as events.
 
+use std::marker::PhantomData;
+
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use super::Edition;
 use super::records::{self, Message, PAGE, Part, PartRow, Place, ToolState};
 use crate::read::sqlite::{Progress, RowParser};
 use crate::read::{Sink, Skip};
@@ -15,7 +18,7 @@ const REFUSALS: &[&str] =
 const QUIET_PARTS: &[&str] = &["step-start", "step-finish", "file", "patch", "snapshot", "agent", "retry"];
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Parser {
+struct Parser {
     thread: Thread,
     /// The last message that is final, and how many there were up to it.
     place: Place,
@@ -28,18 +31,39 @@ pub(super) struct Parser {
     between_steps: bool,
 }
 
-impl RowParser for Parser {
+/// The parser, for one member of the family.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent, bound = "")]
+pub(super) struct Rows<E>(Parser, #[serde(skip)] PhantomData<E>);
+
+impl<E: Edition> RowParser for Rows<E> {
     fn sessions(db: &Connection) -> rusqlite::Result<Vec<Source>> {
         records::sessions(db)
     }
 
-    fn new(session: &str) -> Parser {
-        Parser { thread: Thread::new(super::NAME, session), ..Parser::default() }
+    fn new(session: &str) -> Self {
+        Rows(Parser { thread: Thread::new(E::NAME, session), ..Parser::default() }, PhantomData)
     }
 
     fn advance(
         &mut self,
         db: &Connection,
+        settled: &mut Sink,
+        unsettled: &mut Sink,
+    ) -> rusqlite::Result<Progress> {
+        let table = match E::MESSAGES {
+            Some(query) if db.table_exists(None, "event")? => query,
+            _ => "message",
+        };
+        self.0.advance(db, table, settled, unsettled)
+    }
+}
+
+impl Parser {
+    fn advance(
+        &mut self,
+        db: &Connection,
+        table: &str,
         settled: &mut Sink,
         unsettled: &mut Sink,
     ) -> rusqlite::Result<Progress> {
@@ -59,9 +83,9 @@ impl RowParser for Parser {
         }
         self.thread.announce(settled);
 
-        let still_there = records::messages_up_to(db, &id, &self.place)?;
+        let still_there = records::messages_up_to(db, table, &id, &self.place)?;
         let erased = still_there < std::mem::replace(&mut self.passed, still_there);
-        let rows = records::messages_after(db, &id, &self.place)?;
+        let rows = records::messages_after(db, table, &id, &self.place)?;
         let messages: Vec<Option<Message>> =
             rows.iter().map(|(_, data)| serde_json::from_slice(data).ok()).collect();
         let more = rows.len() == PAGE;
@@ -90,19 +114,7 @@ impl RowParser for Parser {
         }
         Ok(Progress { more, erased })
     }
-}
 
-/// A request that was killed stays unfinished for ever; a later request proves that. A later prompt does not.
-fn is_final(message: &Message, later: &[Option<Message>]) -> bool {
-    match message.role {
-        "assistant" => {
-            message.time.end.is_some() || later.iter().flatten().any(|later| later.role == "assistant")
-        }
-        _ => !later.is_empty(),
-    }
-}
-
-impl Parser {
     fn message(&mut self, message: &Message, rows: &[PartRow], out: &mut Sink) {
         let mut parts = Vec::new();
         for row in rows {
@@ -246,5 +258,15 @@ impl Parser {
             }
             (None, Some(_)) => self.thread.end(out, Outcome::Completed),
         }
+    }
+}
+
+/// A request that was killed stays unfinished for ever; a later request proves that. A later prompt does not.
+fn is_final(message: &Message, later: &[Option<Message>]) -> bool {
+    match message.role {
+        "assistant" => {
+            message.time.end.is_some() || later.iter().flatten().any(|later| later.role == "assistant")
+        }
+        _ => !later.is_empty(),
     }
 }

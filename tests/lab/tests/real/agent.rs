@@ -110,7 +110,11 @@ impl<'a> Agent<'a> {
             Action::TrustHooks => self.press(self.dialog(Sign::HookReview)?.accept),
             Action::Deny => self.press(words.approval.as_ref().context(NO_WORDS)?.deny),
             Action::ToggleQuestionMode => self.press(words.question.as_ref().context(NO_WORDS)?.toggle_mode),
-            Action::Escape => self.press(&["Escape"]),
+            // Where Escape only begins a denial, the keys that finish it follow.
+            Action::Escape => match words.approval.as_ref().map(|approval| approval.deny) {
+                Some(keys @ ["Escape", ..]) => self.press(keys),
+                _ => self.press(&["Escape"]),
+            },
             Action::Interrupt => self.press(words.interrupt),
             Action::ClearDraft => self.press(&["C-u"]),
             Action::OpenGate => self.gate.take().map(drop).context("no tool is at the gate"),
@@ -205,7 +209,7 @@ impl<'a> Agent<'a> {
     }
 }
 
-const NO_WORDS: &str = "columns.rs has no words for this on this engine";
+const NO_WORDS: &str = "the column has no words for this on this engine";
 
 fn matches(sign: &str, screen: &str) -> bool {
     Regex::new(sign).expect("a sign is a valid regular expression").is_match(screen)

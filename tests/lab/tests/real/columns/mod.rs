@@ -3,6 +3,7 @@
 
 mod claude;
 mod codex;
+mod kilo;
 mod opencode;
 mod pi;
 
@@ -21,6 +22,7 @@ pub const COLUMNS: &[Column] = &[
     codex::CODE_MODE,
     opencode::COLUMN,
     pi::COLUMN,
+    kilo::COLUMN,
 ];
 
 /// Keys by their tmux names.

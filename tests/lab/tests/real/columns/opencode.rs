@@ -3,7 +3,7 @@ use super::{Approval, Column, Dialog, Question, Words};
 pub const COLUMN: Column =
     Column { name: "opencode", engine: "opencode", command: "opencode", words: &WORDS };
 
-const WORDS: Words = Words {
+pub const WORDS: Words = Words {
     ready: r"(?s)Build · lab-model own.*ctrl\+p commands",
     busy: "esc (again to )?interrupt",
     failed: "scripted failure",
