@@ -18,6 +18,9 @@ const SCREEN_LAG: Duration = Duration::from_millis(400);
 /// An agent that looks idle in an open turn is believed on a second look, at least this much later.
 /// By then a turn that ended well has its record on disk, and one that is beginning shows it.
 const SECOND_LOOK: Duration = Duration::from_millis(300);
+/// The same for a screen that has shown no work in this turn. An engine can record a prompt, and then
+/// take seconds to load what it needs.
+const SLOW_START: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Input {
@@ -80,6 +83,8 @@ pub struct Status {
     pub turn_at: Time,
     /// The time of the latest news that opened one.
     pub opened_at: Time,
+    /// The turn has been prompted, and nothing has come of that yet.
+    is_dormant: bool,
     /// Who says that the agent is occupied, with a turn or without.
     busy: Option<Witness>,
     subagents: BTreeSet<String>,
@@ -150,14 +155,14 @@ impl Status {
             _ if self.exited => {}
             Input::Hook(signal) => self.hear(at, signal),
             Input::Prompted { turn } => {
-                self.turn = Some(turn);
+                (self.turn, self.is_dormant) = (Some(turn), self.busy.is_none());
                 self.open(at);
             }
             Input::Acted { turn } if !self.open => {
                 self.turn = Some(turn);
                 self.open(at);
             }
-            Input::Acted { .. } => self.doubt = None,
+            Input::Acted { .. } => (self.doubt, self.is_dormant) = (None, false),
             Input::Called { call, doing, asks_user } if self.open || !self.subagents.is_empty() => {
                 self.doing = Some((call, doing));
                 if asks_user && at >= self.answered_at {
@@ -217,6 +222,7 @@ impl Status {
             Sighting::Dialog if self.open => Sighting::Waiting(WaitingFor::Question),
             other => other,
         };
+        self.is_dormant &= sighting == Sighting::Idle;
         if let Sighting::Waiting(needs) = sighting {
             // Vendors use the look of their start-up dialogs for menus too.
             let is_menu = needs == WaitingFor::Setup && self.has_had_turn();
@@ -253,7 +259,9 @@ impl Status {
             }
             false => self.busy == Some(Witness::Hook),
         };
-        if is_disputed && at.since(*self.doubt.get_or_insert(at)) < SECOND_LOOK {
+        let patience =
+            if self.is_dormant && self.open && by != Witness::Report { SLOW_START } else { SECOND_LOOK };
+        if is_disputed && at.since(*self.doubt.get_or_insert(at)) < patience {
             return;
         }
         (self.busy, self.doubt) = (None, None);

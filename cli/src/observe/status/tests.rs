@@ -190,9 +190,18 @@ fn a_silent_tool_is_work_however_long_and_only_the_process_ends_it() {
 fn an_idle_screen_ends_a_turn_that_left_no_record_but_never_a_running_tool() {
     let looks =
         || [500, 900].map(|at| (at, Input::Seen { sighting: Sighting::Idle, by: Witness::SureScreen }));
-    assert_eq!(shown(&then(fold([(0, PROMPT)]), looks())), (State::Idle, Some(Interrupted)));
+    let begun = fold([(0, PROMPT), (100, screen(Sighting::Working))]);
+    assert_eq!(shown(&then(begun, looks())), (State::Idle, Some(Interrupted)));
     let call = Input::Called { call: Key(7), doing: "sleep".to_owned(), asks_user: false };
     assert_eq!(then(fold([(0, PROMPT), (100, call)]), looks()).state(), State::Working);
+}
+
+#[test]
+fn a_turn_that_is_slow_to_show_on_the_screen_is_not_an_interrupt() {
+    let look = |at| (at, Input::Seen { sighting: Sighting::Idle, by: Witness::SureScreen });
+    let slow = fold([(0, PROMPT), look(100), look(3000)]);
+    assert_eq!(slow.state(), State::Working);
+    assert_eq!(shown(&then(slow, [look(11_000)])), (State::Idle, Some(Interrupted)));
 }
 
 #[test]

@@ -18,7 +18,7 @@ use crate::scenarios::Step::{self, *};
 use crate::scenarios::{DELEGATING_TURN, GATED_TURN, QUICK_TURN};
 use crate::wait::{self, PADDOCK_TIMEOUT};
 
-const BOTH: &[Hooks] = &[Hooks::On, Hooks::Off];
+pub const BOTH: &[Hooks] = &[Hooks::On, Hooks::Off];
 /// These two never call `paddock`, which would start its daemon.
 const UNWATCHED_TURN: &[Step] = &[Prompt(QUICK_TURN), See(Answered)];
 const UNWATCHED_TOOL_TURN: &[Step] = &[Prompt(GATED_TURN), See(AtGate), Do(OpenGate), See(Answered)];
@@ -26,7 +26,7 @@ const WATCHED_TURN: &[Step] =
     &[Prompt(GATED_TURN), Expect(AtGate, Working), Do(OpenGate), Expect(Answered, Completed), OwnsLastPrompt];
 
 /// Runs `case` in a fresh sandbox for each chosen column that it `applies` to, and reports every failure.
-fn on_columns(
+pub fn on_columns(
     modes: &[Hooks],
     applies: fn(&Column) -> bool,
     case: impl Fn(&Sandbox, &'static Column, Hooks) -> Result<()>,
@@ -54,7 +54,7 @@ fn on_columns(
     Ok(())
 }
 
-fn any_engine(_: &Column) -> bool {
+pub fn any_engine(_: &Column) -> bool {
     true
 }
 
