@@ -156,7 +156,7 @@ pub fn has_none(hooks: &Hooks, home: &Home) -> bool {
 }
 
 /// This program, by its name on `PATH` if it has one. That name outlives an upgrade; a versioned folder does not.
-pub fn own_path() -> Result<PathBuf> {
+fn own_path() -> Result<PathBuf> {
     let running = crate::child::own_program()?;
     let on_path =
         which::which_all("paddock").into_iter().flatten().find(|path| real_path(path) == real_path(&running));

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::PathBuf;
 
-use paddock_engines::{Env, HookLine, Signal, Time};
+use paddock_engines::{Env, HookLine, Time};
 
 use crate::folders::Folders;
 use crate::hook_log;
@@ -28,16 +28,10 @@ fn log(args: &[OsString]) -> Option<()> {
     let engine = paddock_engines::engine(args.first()?.to_str()?)?;
     let env = Env::current();
     let value = |flag| args.windows(2).find(|pair| pair[0] == flag).map(|pair| &pair[1]);
-    // tmux runs this form when a pane's program has exited by itself.
-    let line = if let Some(pid) = value("--exited") {
-        let pid = Some(pid.to_str()?.parse().ok()?);
-        HookLine { event: "pane-died".to_owned(), pid, signal: Some(Signal::Quit), ..HookLine::default() }
-    } else {
-        let heard =
-            engine.hooks()?.hear_event(value("--event").and_then(|event| event.to_str()), &payload, &env);
-        let _ = io::stdout().write_all(heard.reply.as_bytes());
-        heard.line?
-    };
+    let heard = engine.hooks()?.hear_event(value("--event").and_then(|event| event.to_str()), &payload, &env);
+    let _ = io::stdout().write_all(heard.reply.as_bytes());
+
+    let line = heard.line?;
     // The installed command replaces its shell, so the parent is the vendor's process.
     let pid = line.pid.or(Some(std::os::unix::process::parent_id()));
     let state = match value("--state") {

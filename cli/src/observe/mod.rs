@@ -22,5 +22,7 @@ pub use launch::Launch;
 pub use roster::name_from;
 pub use view::{AgentView, Known};
 
+/// Where tmux notes each pane whose program exits while the server lives.
+pub const PANE_EXITS: &str = "pane-exits.log";
 /// Held while all history is read, so that two processes do not parse the same gigabytes.
 pub const FULL_PASS_LOCK: &str = "catch-up.lock";

@@ -289,7 +289,7 @@ impl Observer {
             agent.pending.extend(sighting.map(|sighting| (now, Input::Seen { sighting, by })));
             if gone.contains(&agent.id) {
                 agent.pending.push((now, Input::Exited));
-                agent.is_lost = was_lost(agent);
+                agent.is_lost = was_lost(agent, &self.folders);
                 self.matched = None;
             }
             agent.is_attended = false;
@@ -338,8 +338,13 @@ impl Observer {
 }
 
 /// Whether an agent that has exited went with its tmux server or with the machine, rather than by itself.
-fn was_lost(agent: &Agent) -> bool {
-    let went_along = || agent.pane.as_ref().map_or(agent.started < booted(), |pane| !pane.server_lives());
+fn was_lost(agent: &Agent, folders: &Folders) -> bool {
+    let went_along = || {
+        agent
+            .pane
+            .as_ref()
+            .map_or(agent.started < booted(), |pane| pane.was_lost(&folders.state.join(super::PANE_EXITS)))
+    };
     !agent.has_quit && !agent.headless && went_along()
 }
 

@@ -61,9 +61,8 @@ impl Roster {
     /// Notes whether the agent that ran a hook is quitting. That word can come after its exit was seen.
     fn note_quit(&mut self, line: &HookLine) {
         let is_its = |agent: &&mut Agent| {
-            let pids = [agent.process.map(|process| process.pid), agent.pane.as_ref().map(|pane| pane.pid)];
             agent.engine == line.engine
-                && (line.pid.is_some() && pids.contains(&line.pid))
+                && agent.process.is_some_and(|process| Some(process.pid) == line.pid)
                 && line.at >= agent.started.minus(CLOCK_SLACK)
                 && (line.session.is_none() || agent.session.is_none() || line.session == agent.session)
         };

@@ -6,14 +6,13 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use paddock_engines::{Choice, Dialog, Move, State, Time};
 
 use super::keyboard::{Keyboard, REACTION};
+use super::wait::LATE_DIALOG;
 use super::{Control, Deadline};
 use crate::observe::{Agent, Known};
 use crate::tmux::Sight;
 
 /// Vendors ignore keys for a moment after a dialog appears, so that typing does not answer it.
-const SETTLING: Duration = Duration::from_millis(400);
-/// A dialog can come this long after the hook that announces it.
-const LATE_DIALOG: Duration = Duration::from_secs(2);
+const SETTLING: Duration = Duration::from_millis(700);
 /// More keys than any list has rows.
 const MOST_MOVES: usize = 64;
 
@@ -32,7 +31,8 @@ impl Control {
         let is_asking = before.agent.status.state() == State::Waiting;
         ensure!(is_asking || choice != Choice::Approve, "{} is not waiting for an approval", agent.name);
         dialog.next_move(choice).map_err(|why| anyhow!(why))?;
-        std::thread::sleep(SETTLING.saturating_sub(Time::now().since(before.agent.since)));
+        let shown_for = Time::now().since(before.agent.since).saturating_sub(LATE_DIALOG);
+        std::thread::sleep(SETTLING.saturating_sub(shown_for));
 
         let mut next = choose(&keyboard, &dialog, choice)?;
         if let Some(page) = next.take_if(|page| choice == Choice::Deny && page.ends_denial()) {
@@ -48,7 +48,7 @@ impl Control {
             ));
         };
         // An agent can ask the same again at once.
-        let has_gone_on = !next.is_same(&dialog) || after.revision != before.revision || next != dialog;
+        let has_gone_on = !next.is_same(&dialog) || after.revision != before.revision;
         ensure!(
             has_gone_on,
             "the key was pressed, but {} still shows the dialog: look at its pane",

@@ -14,6 +14,7 @@ use crate::tmux::{Pane, Sight};
 
 /// How long an agent may take to show what a key did.
 pub(super) const REACTION: Duration = Duration::from_secs(5);
+const REDRAW: Duration = Duration::from_millis(10);
 /// Enough to empty a box of this many lines.
 const CLEARING_ROUNDS: usize = 200;
 
@@ -96,17 +97,19 @@ impl Keyboard {
 
     /// Waits for a paste to show in the prompt box, and to stop growing. `None` if something else came up.
     pub fn settled_draft(&self, patience: Duration) -> Result<Option<Sight>> {
-        let is_shown = |sight: &Sight| self.has_draft(sight) || self.dialog(sight).is_some();
-        let Some(mut sight) = self.look_for(patience, is_shown)? else { return Ok(None) };
-        let deadline = Deadline::after(patience);
-        while self.has_draft(&sight) && !deadline.has_passed() {
-            std::thread::sleep(self.signs.keys.enter_after);
-            let earlier = std::mem::replace(&mut sight, self.look()?);
-            if self.draft(&earlier) == self.draft(&sight) {
+        let (deadline, mut earlier) = (Deadline::after(patience), None);
+        loop {
+            let sight = self.look()?;
+            let draft = self.draft(&sight).filter(|draft| !draft.is_empty());
+            if draft.is_some() && draft == earlier {
                 return Ok(Some(sight));
             }
+            if deadline.has_passed() || self.dialog(&sight).is_some() {
+                return Ok(None);
+            }
+            std::thread::sleep(if draft.is_some() { self.signs.keys.enter_after } else { REDRAW });
+            earlier = draft;
         }
-        Ok(None)
     }
 
     /// Only for text that is not the user's own.

@@ -13,12 +13,14 @@ use super::stop::finish_off;
 use super::wait::{self, BRIEF};
 use super::{Control, Deadline};
 use crate::observe::process::{ProcessId, is_alive};
-use crate::observe::{Admission, Amendment, Known};
+use crate::observe::{Admission, Amendment, Known, PANE_EXITS};
 use crate::store::Prompted;
 use crate::tmux::{self, Pane, Window};
 
 /// An agent that is alive but not known to be ready by now is left to it.
 const START_UP: Duration = Duration::from_secs(45);
+/// A launcher that has started no engine by now may be asking the user something.
+const SLOW_LAUNCHER: Duration = Duration::from_secs(10);
 const LAST_LINES: usize = 15;
 
 /// Where an agent is to run.
@@ -63,8 +65,7 @@ impl Control {
         };
         let mut admitted = None;
         let bring_up = || {
-            // Until this command is gone, a dead pane stays, so that its last words can be read.
-            pane.on_exit(&format!("! kill -0 {}", by.pid))?;
+            pane.keep_for(by.pid)?;
             let process = ProcessId::of(pane.pid).context("the pane closed at once")?;
             if let Site::Pane { process: Some(old), .. } = site {
                 finish_off(*old)?;
@@ -89,7 +90,8 @@ impl Control {
                 pane.rename_window(identity.name, &known.agent.name).ok();
             }
             let known = self.until_up(known.clone(), prepared)?;
-            pane.on_exit(&self.exit_command(prepared, pane.pid)?)?;
+            self.folders.open(PANE_EXITS)?;
+            pane.let_go(&self.folders.state.join(PANE_EXITS))?;
             ensure!(is_alive(process), "it exited");
             self.amend(&known.agent, Amendment::Release)?;
             Ok(known)
@@ -117,7 +119,7 @@ impl Control {
     pub(super) fn type_first_prompt(&self, known: Known, prompt: &Prompt) -> Result<Known> {
         let mut courier = crate::child::detach(&["deliver", &known.agent.id], prompt.text(), None)?;
         let (mut known, deadline) = (known, Deadline::after(START_UP));
-        while known.view.state != State::Waiting && !deadline.has_passed() {
+        while known.view.state != State::Waiting && !known.agent.is_unexamined && !deadline.has_passed() {
             if let Some(status) = courier.try_wait()? {
                 let mut said = String::new();
                 courier.stderr.take().map(|mut stderr| stderr.read_to_string(&mut said)).transpose()?;
@@ -135,15 +137,16 @@ impl Control {
     }
 
     fn until_up(&self, mut known: Known, prepared: &Prepared) -> Result<Known> {
-        let deadline = Deadline::after(START_UP);
+        let (deadline, launcher) = (Deadline::after(START_UP), Deadline::after(SLOW_LAUNCHER));
         loop {
             known = self.next_news(&known, BRIEF)?;
             let agent = &known.agent;
             ensure!(agent.process.is_some_and(is_alive), "it exited");
-            if deadline.has_passed() && agent.is_unexamined {
-                bail!("no process of it has appeared in its pane");
-            }
             if agent.is_unexamined {
+                if prepared.launch.relay.is_none() && launcher.has_passed() {
+                    return Ok(known);
+                }
+                ensure!(!deadline.has_passed(), "its launcher has not started it");
                 continue;
             }
             if prepared.launch.relay.is_some() && agent.launch.gateway != prepared.launch.gateway {
@@ -161,14 +164,6 @@ impl Control {
                 return Ok(known);
             }
         }
-    }
-
-    /// tmux runs it only while it lives, which tells an agent that ended from one that was lost.
-    fn exit_command(&self, prepared: &Prepared, pid: u32) -> Result<String> {
-        let (program, pid) = (crate::installs::own_path()?, pid.to_string());
-        let (program, state) = (program.to_string_lossy(), self.folders.state.to_string_lossy());
-        let words = [&program, "hook", prepared.engine.name(), "--exited", &pid, "--state", &state];
-        Ok(format!("{} </dev/null; true", shlex::try_join(words)?))
     }
 }
 

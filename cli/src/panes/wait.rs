@@ -21,6 +21,8 @@ const TO_BEGIN: Duration = Duration::from_secs(30);
 const TO_BEGIN_COMMAND: Duration = Duration::from_millis(1500);
 /// An auto mode asks too, and answers itself within this long.
 const PASSING_REQUEST: Duration = Duration::from_millis(300);
+/// A dialog can come this long after the hook that announces it.
+pub(super) const LATE_DIALOG: Duration = Duration::from_secs(2);
 /// A hook can end a turn this long before its answer is on disk.
 const LATE_ANSWER: Duration = Duration::from_secs(10);
 
@@ -158,8 +160,11 @@ pub(super) fn is_command(prompt: &str) -> bool {
     first.strip_prefix('/').is_some_and(|name| !name.contains('/'))
 }
 
+/// Whether it is too soon to say that the agent needs the user.
 fn is_passing(agent: &Agent) -> bool {
-    agent.status.state() == State::Waiting && Time::now().since(agent.since) < PASSING_REQUEST
+    let is_unseen = agent.pane.is_some() && agent.status.is_unsure();
+    let patience = if is_unseen { LATE_DIALOG } else { PASSING_REQUEST };
+    agent.status.state() == State::Waiting && Time::now().since(agent.since) < patience
 }
 
 fn pause(agent: &Agent) -> Duration {

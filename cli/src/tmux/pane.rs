@@ -2,6 +2,7 @@
 
 use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
@@ -11,8 +12,10 @@ use serde::{Deserialize, Serialize};
 use super::{Tmux, literal};
 
 const SERVER: &str = "#{pid}-#{start_time}";
-/// Holds a shell command, which a hook can then run with no second round of quoting.
-const EXIT_OPTION: &str = "@paddock-exit";
+/// Holds a path, quoted for the shell, which a hook can then use with no second round of quoting.
+const EXITS_OPTION: &str = "@paddock-exits";
+/// Far from the places of the user's own hooks.
+const EXIT_HOOK: &str = "pane-exited[7233]";
 
 /// Pane ids start again with each server, so a pane is also known by its server and its first process.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,7 +56,7 @@ impl Pane {
     }
 
     /// Whether the server that it was in still answers.
-    pub fn server_lives(&self) -> bool {
+    fn server_lives(&self) -> bool {
         let answer = self.tmux().then(&["display-message", "-p", SERVER]).ask();
         answer.is_some_and(|server| self.server.is_empty() || server.trim() == self.server)
     }
@@ -103,12 +106,32 @@ impl Pane {
         if sight.is_in_mode { self.tmux().then(&["copy-mode", "-q", "-t", &self.id]) } else { self.tmux() }
     }
 
-    /// Makes it run a shell command when its program exits, and close only if that succeeds.
-    pub fn on_exit(&self, command: &str) -> Result<()> {
-        let hook = format!("if-shell '#{{{EXIT_OPTION}}}' 'kill-pane -t {}'", self.id);
+    /// Makes it stay when its program exits while the process `reader` lives, so that its last words can be read.
+    pub fn keep_for(&self, reader: u32) -> Result<()> {
+        let hook = format!("if-shell '! kill -0 {reader}' 'kill-pane -t {}'", self.id);
         let tmux = self.tmux().then(&["set-option", "-p", "-t", &self.id, "remain-on-exit", "on"]);
-        let tmux = tmux.then(&["set-option", "-p", "-t", &self.id, EXIT_OPTION, command]);
         tmux.then(&["set-hook", "-p", "-t", &self.id, "pane-died", &hook]).run().map(drop)
+    }
+
+    /// Lets it close with its program again, and has its server note that in `exits`.
+    ///
+    /// The hook must be the server's. A pane's own is gone by then, and a kept pane can miss its `pane-died`.
+    pub fn let_go(&self, exits: &Path) -> Result<()> {
+        // Unlike `run-shell`, this shows the user nothing if it fails.
+        let hook = format!(r#"if-shell "echo '{SERVER} #{{hook_pane}}' >>#{{{EXITS_OPTION}}}" ''"#);
+        (self.tmux().then(&["set-option", "-s", EXITS_OPTION, &shlex::try_quote(&exits.to_string_lossy())?]))
+            .then(&["set-hook", "-g", EXIT_HOOK, &hook])
+            .then(&["set-hook", "-p", "-u", "-t", &self.id, "pane-died"])
+            .then(&["set-option", "-p", "-u", "-t", &self.id, "remain-on-exit"])
+            .run()
+            .map(drop)
+    }
+
+    /// Whether it went with its server, and not before.
+    pub fn was_lost(&self, exits: &Path) -> bool {
+        let own = format!("{} {}", self.server, self.id);
+        !self.server_lives()
+            && !std::fs::read_to_string(exits).unwrap_or_default().lines().any(|line| line == own)
     }
 
     pub fn close(&self) -> Result<()> {

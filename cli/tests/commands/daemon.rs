@@ -163,3 +163,22 @@ fn it_follows_a_home_that_is_made_later_or_made_again() {
         fs::remove_dir_all(sandbox.path(".claude")).unwrap();
     }
 }
+
+#[test]
+fn an_older_daemon_is_asked_to_stop_and_replaced() {
+    use std::io::{BufRead, BufReader, Write};
+
+    let sandbox = Sandbox::new();
+    fs::create_dir_all(&sandbox.state).unwrap();
+    let listener = std::os::unix::net::UnixListener::bind(sandbox.state.join("daemon.sock")).unwrap();
+    let older = std::thread::spawn(move || {
+        let mut requests = listener.incoming().map(Result::unwrap).filter_map(|mut stream| {
+            writeln!(stream, r#"{{"version":"0.1.0","pid":1}}"#).unwrap();
+            BufReader::new(stream).lines().next()
+        });
+        requests.next().unwrap().unwrap()
+    });
+    assert_eq!(sandbox.json(&["ls"]), serde_json::json!([]));
+    assert_eq!(older.join().unwrap(), r#""stop""#);
+    assert_eq!(sandbox.status()["version"], env!("CARGO_PKG_VERSION"));
+}

@@ -13,6 +13,7 @@ mod history;
 mod hooks;
 mod install;
 mod kilo;
+mod launch;
 mod layouts;
 mod opencode;
 mod pi;

@@ -177,7 +177,8 @@ fn recognise(process: &Listed) -> Option<Option<Process>> {
     let mut claims =
         engines().iter().filter_map(|engine| Some((*engine, engine.program().role(&args)?))).peekable();
     if claims.peek().is_none() {
-        return Some(None);
+        // A script that is named after an engine keeps its name when it becomes the engine.
+        return engines().iter().all(|engine| engine.program().name != process.name).then_some(None);
     }
     let ((_, env), executable) = (system::surroundings(pid)?, system::executable(pid));
     let (engine, role) = claims.find(|(engine, _)| engine.confirms(&args, executable.as_deref(), &env))?;

@@ -3,7 +3,8 @@
 use paddock_engines::{Body, Event, Key, Receipt, Time};
 use serde_json::{Value, json};
 
-use crate::store::Summary;
+use crate::folders::Folders;
+use crate::store::{StateStore, Summary};
 
 /// A chunk of one event, with its type and its fields as users see them.
 const CHUNKS: &[(&[u8], &str, &str)] = &[
@@ -94,4 +95,20 @@ fn a_stored_receipt_decodes() {
 #[test]
 fn a_name_has_the_key_that_was_stored() {
     assert_eq!(Key::of("request").child("1").to_string(), "6d9fdc9d855591f3");
+}
+
+#[test]
+fn the_first_state_store_opens_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let folders = Folders { config_file: folder.path().join("config.toml"), state: folder.path().to_owned() };
+    let first = rusqlite::Connection::open(folder.path().join("state.db")).unwrap();
+    let rows = r#"PRAGMA user_version = 1; INSERT INTO agents VALUES ('a', '{"name":"api"}');
+        INSERT INTO installs VALUES ('e', CAST('/c' AS BLOB), NULL, 5, 6);"#;
+    first.execute_batch(&[include_str!("../state-1.sql"), rows].concat()).unwrap();
+
+    let state = StateStore::open(&folders).unwrap();
+    assert_eq!(state.agents::<Value>().unwrap(), [json!({"name": "api"})]);
+    assert_eq!(state.install("e", "/c".as_ref()).unwrap().heard_at, Some(Time(6)));
+    state.record_launch("e", "s", "api", &7).unwrap();
+    assert_eq!(state.launch("e", "s").unwrap(), Some(("api".to_owned(), 7)));
 }

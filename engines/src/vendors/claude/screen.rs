@@ -79,6 +79,12 @@ pub(super) static SIGNS: Signs = Signs {
             keyed: &[("Continue", "Enter")],
             ..WELCOME
         },
+        Form {
+            foot: r"(?m)^  enter to continue · esc to cancel\n\z",
+            layout: Layout::Bare,
+            keyed: &[("Continue", "Enter")],
+            ..LIST
+        },
         LIST,
     ],
     keys: Keys::USUAL,

@@ -58,7 +58,7 @@ struct Claude {
 
 fn start(launch: &Launch) -> Result<Box<dyn Vendor>> {
     let home = launch.folder("CLAUDE_CONFIG_DIR", ".claude");
-    let session = Uuid::new_v4().to_string();
+    let session = launch.session.clone().unwrap_or_else(|| Uuid::new_v4().to_string());
     let project = launch.cwd.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
     fs::create_dir_all(home.join("sessions"))?;
     Ok(Box::new(Claude {

@@ -119,14 +119,15 @@ pub struct Launch {
     pub cwd: String,
     pub started: Timestamp,
     pub headless: bool,
+    pub session: Option<String>,
     home: PathBuf,
 }
 
 impl Launch {
-    pub fn here(headless: bool) -> Result<Self> {
+    pub fn here(headless: bool, session: Option<String>) -> Result<Self> {
         let cwd = env::current_dir()?.to_str().context("the directory's name is not UTF-8")?.to_owned();
         let home = env::var_os("HOME").context("HOME is not set")?.into();
-        Ok(Self { cwd, started: Timestamp::now(), headless, home })
+        Ok(Self { cwd, started: Timestamp::now(), headless, session, home })
     }
 
     /// The folder that `variable` names, or else `default` under the home.

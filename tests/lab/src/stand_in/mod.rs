@@ -49,6 +49,9 @@ pub struct Options {
     /// Play this one line with no screen, then exit
     #[arg(short, long, value_name = "LINE", conflicts_with = "play")]
     print: Option<String>,
+    /// Be in this session, as Claude only, instead of a new one
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
     /// Rewrite this JSON file each time that the stand-in comes to rest
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -68,7 +71,7 @@ pub struct Report {
 
 /// Runs as `engine` until `/exit` or the end of input.
 pub fn run(engine: &'static Engine, options: &Options) -> Result<()> {
-    let launch = Launch::here(options.print.is_some())?;
+    let launch = Launch::here(options.print.is_some(), options.session.clone())?;
     let recording = Recording::load(engine)?;
     let vendor = (engine.start)(&launch)?;
     let mut stand_in = StandIn {

@@ -122,6 +122,7 @@ impl Drop for Throwaway {
         for server in [USER_SERVER, TERMINAL_SERVER] {
             let _ = self.tmux(server, &["kill-server"]);
         }
+        let _ = self.command("tmux").arg("kill-server").output();
         let _ = self.paddock(&["daemon", "stop"]);
     }
 }

@@ -104,7 +104,9 @@ fn a_launch_on_a_relay_keeps_its_key_to_itself() -> Result<()> {
             return driver.fails(&format!("new {} --relay work", column.engine), 1, "cannot use a relay");
         }
         // This launch starts the tmux server.
-        driver.start("a", "--relay work")?;
+        // Behind a gateway, Claude's auto mode opens a notice before it runs `env`.
+        driver
+            .start("a", if column.engine == "claude" { "--relay work --mode ask" } else { "--relay work" })?;
         on_relay(&driver.turn("a", "One")?)?;
         let (code, ..) = driver.attempt("send a --wait 'Look [[run env]] [[say Looked]]'")?;
         if code == 3 {

@@ -1,4 +1,4 @@
-//! The built `paddock` following stand-in agents in real tmux.
+//! The built `paddock` following and starting stand-in agents in real tmux.
 
 /// Runs each named `fn(&Bench) -> Result<()>` for every engine, with hooks and without.
 macro_rules! for_every_engine {
@@ -25,7 +25,10 @@ macro_rules! for_every_engine {
 }
 
 mod bench;
+mod desk;
 mod discovery;
+mod launching;
+mod relaunching;
 mod replay;
 mod states;
 mod stream;
