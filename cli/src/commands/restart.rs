@@ -16,7 +16,7 @@ pub struct Args {
     /// If it is in a turn, wait for the end of that
     #[arg(long, conflicts_with = "now")]
     when_idle: bool,
-    /// If it is in a turn, interrupt that
+    /// If it is in a turn, interrupt that. A draft in its prompt box is lost
     #[arg(long)]
     now: bool,
     /// Change its mode: auto, ask, edits, plan or bypass

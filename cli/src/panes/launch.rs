@@ -18,7 +18,7 @@ use crate::store::Prompted;
 use crate::tmux::{self, Pane, Window};
 
 /// An agent that is alive but not known to be ready by now is left to it.
-const START_UP: Duration = Duration::from_secs(45);
+pub(super) const START_UP: Duration = Duration::from_secs(45);
 /// A launcher that has started no engine by now may be asking the user something.
 const SLOW_LAUNCHER: Duration = Duration::from_secs(10);
 const LAST_LINES: usize = 15;

@@ -153,7 +153,7 @@ impl Control {
                 resumed.id
             );
         }
-        let moved = self.swap(agent, &self.prepare(&recipe, None)?, &past)?;
+        let moved = self.swap(agent, &self.prepare(&recipe, None)?, &past, Moment::Refuse)?;
         self.send(&moved.agent, &Prompt::new(&prompt)?, Manner::First, Deadline::NEVER).map(drop)
     }
 }

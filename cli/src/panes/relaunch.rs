@@ -4,13 +4,14 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use super::keyboard::pane_of;
+use super::keyboard::{REACTION, pane_of};
 use super::launch::{Identity, Site, callers_site};
 use super::prepare::{Prepared, costs};
 use super::prompt::Prompt;
 use super::revival::{Changes, Past};
 use super::stop::is_in_turn;
 use super::{Control, Deadline, wait};
+use crate::exit::Exit;
 use crate::observe::process::ProcessId;
 use crate::observe::{Agent, Amendment, Known, name_from};
 use crate::store::StoredSession;
@@ -67,12 +68,27 @@ impl Control {
             _ => self.until(self.refresh(agent)?, Deadline::NEVER, |agent| !is_busy(agent))?,
         };
         let past = self.past_of_agent(&known.agent)?;
-        self.swap(&known.agent, &self.revive(&past, changes)?, &past)
+        self.swap(&known.agent, &self.revive(&past, changes)?, &past, moment)
     }
 
     /// Runs `prepared` in the agent's pane. If that fails, it puts back what was there.
-    pub(super) fn swap(&self, agent: &Agent, prepared: &Prepared, past: &Past) -> Result<Known> {
+    pub(super) fn swap(
+        &self,
+        agent: &Agent,
+        prepared: &Prepared,
+        past: &Past,
+        moment: Moment,
+    ) -> Result<Known> {
         tmux::require()?;
+        let keyboard = self.keyboard(agent, REACTION)?;
+        let has_draft = keyboard.look().is_ok_and(|sight| keyboard.has_draft(&sight));
+        if has_draft && moment != Moment::Now {
+            let reason = format!(
+                "{} has a draft in its prompt box: send or clear it, or pass --now to lose it",
+                agent.name
+            );
+            return Err(Exit::NeedsUser.because(reason));
+        }
         let _hold = self.hold(agent)?;
         let identity = Identity { name: &agent.name, is_named: false, replaces: Some(&agent.id) };
         let site = Site::Pane { pane: pane_of(agent)?, process: agent.process };

@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use paddock_engines::{State, Time, Turn, one_line};
 
 use super::keyboard::{Keyboard, REACTION, pane_of};
+use super::launch::START_UP;
 use super::prompt::Prompt;
 use super::wait::{self, BRIEF};
 use super::{Control, Deadline};
@@ -83,7 +84,8 @@ impl Control {
             let keyboard = self.keyboard(&known.agent, PASTE_PATIENCE)?;
             let is_readable =
                 |sight: &Sight| keyboard.draft(sight).is_some() || keyboard.dialog(sight).is_some();
-            let sight = keyboard.look_for(REACTION, is_readable)?;
+            let sight = keyboard
+                .look_for(if manner == Manner::First { PASTE_PATIENCE } else { REACTION }, is_readable)?;
             let draft = sight.as_ref().and_then(|sight| keyboard.draft(sight));
             match (&sight, draft) {
                 (Some(sight), Some(draft)) if draft.is_empty() || is_pasted => {
@@ -100,11 +102,11 @@ impl Control {
                         agent.name
                     );
                 }
-                _ if manner == Manner::First => {}
+                (Some(_), _) if manner == Manner::First => {}
                 (_, draft) => return Err(unsent(obstacle(&known.agent, draft, sight.is_some()))),
             }
             drop(keyboard);
-            known = self.next_news(&known, BRIEF)?;
+            known = self.next_news(&known, 10 * BRIEF)?;
         }
     }
 
@@ -114,7 +116,7 @@ impl Control {
             State::Working => manner == Manner::Now,
             State::Idle => manner == Manner::First || !wait::expects_turn(agent),
             State::Waiting => manner != Manner::First,
-            State::Starting => false,
+            State::Starting => !agent.is_unexamined && Time::now().since(agent.started) > START_UP,
             State::Exited => true,
         };
         let known = self.until(known, deadline, is_ready)?;
