@@ -87,19 +87,29 @@ impl<'a> Writer<'a> {
             _ => Pass::FromStart,
         };
         let former_owner = known.and_then(|(_, _, session, _)| session);
-        if let Some(session) = former_owner.filter(|_| batch.erased) {
-            db.execute("UPDATE chunks SET version = ? WHERE session = ?", params![KEPT, session])?;
-            db.execute("UPDATE requests SET version = ? WHERE session = ?", params![KEPT, session])?;
+        if let Some(owner) = former_owner.filter(|_| batch.erased) {
+            for session in with_lodgers(db, owner)? {
+                db.execute("UPDATE chunks SET version = ? WHERE session = ?", params![KEPT, session])?;
+                db.execute("UPDATE requests SET version = ? WHERE session = ?", params![KEPT, session])?;
+            }
         }
 
         let mut owner = former_owner;
         for run in batch.runs {
             let aside = run.aside;
             let session = self.write_run(db, &origin, pass, run)?;
-            owner = if aside { owner } else { Some(session) };
+            let is_lodger = match owner {
+                Some(owner) if owner != session => with_lodgers(db, owner)?.contains(&session),
+                _ => false,
+            };
+            owner = if aside || is_lodger { owner } else { Some(session) };
         }
         if batch.last && pass != Pass::Following {
+            let mut read: Vec<i64> = [former_owner, owner].into_iter().flatten().collect();
             for ((session, aside), repeats) in self.stored.remove(&origin.id).unwrap_or_default() {
+                if !aside && !read.contains(&session) {
+                    read.push(session);
+                }
                 if !aside && repeats.found_any() {
                     repeats.release(db, session, origin.version)?;
                     // The file may move back, to a position that is behind what is now stored.
@@ -109,7 +119,7 @@ impl<'a> Writer<'a> {
                     )?;
                 }
             }
-            for session in [former_owner, owner].into_iter().flatten() {
+            for session in read {
                 drop_outdated(db, session, origin.version)?;
             }
         }
@@ -294,6 +304,16 @@ fn session_row(db: &Connection, engine: &str, id: &str) -> Result<(i64, Summary)
     let row =
         db.prepare_cached("INSERT INTO sessions (vendor_id, engine) VALUES (?, ?)")?.insert([id, engine])?;
     Ok((row, Summary::default()))
+}
+
+/// A session, and the sub-agents whose records are in its transcript and in none of their own.
+fn with_lodgers(db: &Connection, session: i64) -> Result<Vec<i64>> {
+    let mut query = db.prepare_cached(
+        "SELECT ?1 UNION ALL SELECT child.id FROM sessions own
+         JOIN sessions child ON child.parent = own.vendor_id AND child.engine = own.engine
+         WHERE own.id = ?1 AND NOT EXISTS (SELECT 1 FROM sources WHERE session = child.id)",
+    )?;
+    Ok(query.query_map([session], |row| row.get(0))?.collect::<Result<_, _>>()?)
 }
 
 fn summarise(db: &Connection, session: i64, summary: &mut Summary, event: &Event) -> Result<()> {
