@@ -90,6 +90,17 @@ words! {
     }
 }
 
+impl Feature {
+    pub(crate) const ALL: &[Feature] = &[
+        Feature::Hooks,
+        Feature::Approvals,
+        Feature::Questions,
+        Feature::Subagents,
+        Feature::Compaction,
+        Feature::Usage,
+    ];
+}
+
 /// A vendor's own, exact account of one of its processes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Report {

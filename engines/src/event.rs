@@ -262,6 +262,12 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// For a vendor whose count of input contains the cached part.
+    pub(crate) fn with_cache_in_input(input: u32, cache_read: u32, cache_write: u32, output: u32) -> Usage {
+        let input = input.saturating_sub(cache_read).saturating_sub(cache_write);
+        Usage { input, cache_read, cache_write, output, ..Usage::default() }
+    }
+
     /// The counts alone.
     pub fn tokens(&self) -> Tokens {
         Tokens {

@@ -115,6 +115,12 @@ impl Home {
     pub(crate) fn single(folder: PathBuf) -> Home {
         Home { config: folder.clone(), data: folder }
     }
+
+    /// The home whose folder of this name holds `transcript`.
+    pub(crate) fn above(name: &str, transcript: &Path) -> Option<Home> {
+        let folder = transcript.ancestors().find(|folder| folder.ends_with(name))?;
+        Some(Home::single(folder.parent()?.to_owned()))
+    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use crate::limit::Marks;
 use crate::read::Sink;
 use crate::text::masked;
 use crate::{Body, Event, Failure, Key, Outcome, Prose, Session, Time, Tokens, ToolCall, ToolResult};
-use crate::{TurnEnd, Usage, one_line};
+use crate::{TurnEnd, Usage, one_line, tools};
 
 const TITLE_LENGTH: usize = 200;
 const REASON_LENGTH: usize = 500;
@@ -28,6 +28,9 @@ pub(crate) struct Thread {
     active: Time,
     turn: Option<Key>,
     open: bool,
+    /// The calls from [`Thread::begin_call`] that have no result yet.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    running: Vec<Key>,
 }
 
 impl Thread {
@@ -147,6 +150,20 @@ impl Thread {
         Event { at: self.now, key, turn: self.turn, body: Body::ToolCall(call) }
     }
 
+    /// A call, for a vendor that writes no result for one that is cut short.
+    pub fn begin_call(&mut self, out: &mut Sink, id: &str, call: ToolCall) {
+        let key = self.call(out, self.key(id), call).key;
+        self.running.push(key);
+    }
+
+    /// Its result. `failure` is its output, if it failed. That of any other call is passed over.
+    pub fn end_call(&mut self, out: &mut Sink, id: &str, failure: Option<&str>) {
+        let key = self.key(id);
+        if self.running.extract_if(.., |call| *call == key).count() > 0 {
+            self.result(out, tools::result(key, failure));
+        }
+    }
+
     pub fn result(&mut self, out: &mut Sink, result: ToolResult) {
         self.result_in(out, self.turn, result);
     }
@@ -203,6 +220,10 @@ impl Thread {
     fn end_at(&mut self, out: &mut Sink, at: Time, outcome: Outcome) {
         if let Some(turn) = self.open_turn() {
             self.open = false;
+            for call in std::mem::take(&mut self.running) {
+                let (key, result) = (call.child("result"), tools::result(call, Some("Cut short")));
+                self.push(out, Event { at, key, turn: Some(turn), body: Body::ToolResult(result) });
+            }
             self.push(out, turn_end(turn, at, outcome));
         }
     }

@@ -9,7 +9,6 @@ use crate::{Body, Event, Session, Time};
 /// Finds a session's id, start and description in the file. `None` for a session that has yet to begin.
 pub(crate) type Describe = fn(&Path, &[u8]) -> Result<Option<(String, Time, Session)>, Skip>;
 
-#[allow(dead_code, reason = "no registered engine has such a file")]
 pub(crate) fn reader(engine: &'static str, path: &Path, describe: Describe) -> Box<dyn Reader> {
     Box::new(Description { engine, path: path.to_owned(), describe })
 }

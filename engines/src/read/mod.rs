@@ -65,6 +65,11 @@ impl Root {
     }
 }
 
+/// The name of the folder that holds `file`, which for some vendors is the session's id.
+pub(crate) fn folder_name(file: &Path) -> String {
+    file.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned()
+}
+
 /// Reads one file.
 pub trait Reader: Send {
     /// The file. A database's is its main file, whichever of its files was asked for.

@@ -3,6 +3,7 @@
 mod claude;
 mod codex;
 mod command_hook;
+mod copilot;
 mod kilo;
 mod opencode;
 mod pi;
@@ -10,4 +11,4 @@ mod pi;
 use crate::Engine;
 
 pub(crate) const ALL: &[&dyn Engine] =
-    &[&claude::Claude, &codex::Codex, &opencode::ENGINE, &pi::Pi, &kilo::ENGINE];
+    &[&claude::Claude, &codex::Codex, &opencode::ENGINE, &pi::Pi, &kilo::ENGINE, &copilot::Copilot];

@@ -199,8 +199,9 @@ fn a_link_stays_a_link_and_its_target_keeps_its_mode() {
             let target = home.scratch.path().join("dotfiles/settings.json");
             write(&target, "{}\n");
             fs::set_permissions(&target, Permissions::from_mode(mode)).unwrap();
-            fs::create_dir_all(&home.scratch.home.config).unwrap();
-            symlink("../dotfiles/settings.json", home.file()).unwrap();
+            fs::create_dir_all(home.file().parent().unwrap()).unwrap();
+            let depth = home.file().strip_prefix(home.scratch.path()).unwrap().components().count() - 1;
+            symlink("../".repeat(depth) + "dotfiles/settings.json", home.file()).unwrap();
 
             let change = home.plan().unwrap();
             change.apply().unwrap();

@@ -6,6 +6,7 @@
 
 mod claude;
 mod codex;
+mod copilot;
 mod damage;
 mod database;
 mod fixture;
@@ -14,6 +15,7 @@ mod hooks;
 mod install;
 mod kilo;
 mod launch;
+mod launching;
 mod layouts;
 mod opencode;
 mod pi;

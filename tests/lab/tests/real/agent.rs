@@ -141,8 +141,9 @@ impl<'a> Agent<'a> {
         let seen = match sign {
             Sign::Ready => ready,
             Sign::Busy => busy,
-            Sign::Replying => busy && matches(r"(?m)^\W*Begun\s*$", latest),
-            Sign::Answered => ready && tag_at.is_some() && matches(r"(?m)^\W*Finished\s*$", latest),
+            // A time or a scroll bar may stand at the line's end.
+            Sign::Replying => busy && matches(r"(?m)^\W*Begun(  .*| ?)$", latest),
+            Sign::Answered => ready && tag_at.is_some() && matches(r"(?m)^\W*Finished(  .*| ?)$", latest),
             Sign::ErrorShown => ready && matches(words.failed, latest),
             Sign::Compacted => ready && matches(words.compacted, latest),
             Sign::Cleared => ready && tag_at.is_none(),

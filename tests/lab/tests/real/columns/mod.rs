@@ -3,6 +3,7 @@
 
 mod claude;
 mod codex;
+mod copilot;
 mod kilo;
 mod opencode;
 mod pi;
@@ -23,6 +24,7 @@ pub const COLUMNS: &[Column] = &[
     opencode::COLUMN,
     pi::COLUMN,
     kilo::COLUMN,
+    copilot::COLUMN,
 ];
 
 /// Keys by their tmux names.
