@@ -102,6 +102,15 @@ impl Control {
             std::fs::write(&file, text)?;
             file.persist(path)?;
         }
+        for (link, target) in plan.links.iter().filter(|(link, _)| !link.is_symlink()) {
+            if !target.exists() {
+                create_private_folder(target)?;
+            }
+            // A vendor that saves by renaming has put a file in the link's place.
+            let _ = std::fs::remove_file(link);
+            let made = std::os::unix::fs::symlink(target, link);
+            made.or_else(|error| if link.is_symlink() { Ok(()) } else { Err(error) })?;
+        }
         let own = [engine.program().name.to_owned()];
         let gateway = engine.gateway(&[&own[..], &plan.args].concat(), &plan.env);
         let job = Job {

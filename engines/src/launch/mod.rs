@@ -125,6 +125,8 @@ pub struct LaunchPlan {
     pub env: Env,
     /// Files to write first, with their text.
     pub files: Vec<(PathBuf, &'static str)>,
+    /// Symbolic links to make first, each with its target. A target that is missing is to be made a folder.
+    pub links: Vec<(PathBuf, PathBuf)>,
     /// The session that it will be in, if that can be told beforehand.
     pub session: Option<String>,
     /// Whether `args` carry the prompt. If not, it must be typed.
@@ -210,6 +212,7 @@ impl dyn Engine {
             args: program.without(options, launcher.model_flags),
             env: request.env.clone(),
             files: Vec::new(),
+            links: Vec::new(),
             session: None,
             has_prompt: false,
             opening: Vec::new(),

@@ -136,7 +136,9 @@ impl Dialog {
                 "a set-up dialog has to be answered, since dismissing it can end the agent".to_owned()
             );
         }
-        Ok(self.leave_field().unwrap_or(self.form.deny))
+        let Some(no) = self.form.refuse else { return Ok(self.leave_field().unwrap_or(self.form.deny)) };
+        let row = self.options.iter().position(|label| regex(no).is_match(label));
+        self.pick(row.ok_or("the dialog has no plain no")?)
     }
 
     fn answer(&self, text: &str) -> Result<Move, String> {

@@ -30,6 +30,8 @@ pub(crate) struct Form {
     /// The whole label of a plain yes that holds for this once.
     pub approve: Option<&'static str>,
     pub deny: Move,
+    /// The label of a plain no, where that row is the way to deny.
+    pub refuse: Option<&'static str>,
     /// Whether this page only follows up the denial of another.
     pub ends_denial: bool,
     pub own_answer: Option<OwnAnswer>,
@@ -67,6 +69,7 @@ impl Form {
         keyed: &[],
         approve: None,
         deny: Move::Finish("Escape"),
+        refuse: None,
         ends_denial: false,
         own_answer: None,
     };

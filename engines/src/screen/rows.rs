@@ -11,6 +11,8 @@ pub(crate) enum Layout {
     Marked(char),
     /// A numbered list in which the selected row has another background.
     Lit,
+    /// Rows such as `1 (○) Yes` or `z [ ] Other`, of which the selected one has another background.
+    Radio,
     /// The dialog's last line, on which the selected button has another background.
     Buttons,
 }
@@ -68,6 +70,7 @@ impl Layout {
             Layout::Bare => None,
             Layout::Marked(mark) => list(view, lines, Some(mark), described),
             Layout::Lit => list(view, lines, None, described),
+            Layout::Radio => radio(view, lines, described),
             Layout::Buttons => buttons(view, lines),
         };
         rows.unwrap_or_default()
@@ -94,6 +97,23 @@ fn buttons(view: &View, lines: &[Span]) -> Option<Rows> {
     };
     let shown = regex(r"\S+(?: \S+)*").find_iter(view.at(line)).map(button).collect();
     Some(Rows { shown, lines: last..last + 1, ..Rows::default() })
+}
+
+fn radio(view: &View, lines: &[Span], described: bool) -> Option<Rows> {
+    let lead = |line: &Span| regex(r"^ *\w (?:\(.\) |(?<tick>\[.\] ))").captures(view.at(line));
+    let last = lines.iter().rposition(|line| lead(line).is_some())?;
+    let first = lines[..last].iter().rposition(Span::is_empty).map_or(0, |blank| blank + 1);
+    let starts: Vec<_> = (first..lines.len()).filter_map(|at| Some((at, lead(&lines[at])?))).collect();
+    let shown = starts.iter().enumerate().map(|(index, (at, lead))| {
+        let line = &lines[*at];
+        let label = line.start + lead.name("tick").map_or(lead[0].len(), |tick| tick.start())..line.end;
+        let more = &lines[at + 1..starts.get(index + 1).map_or(at + 1, |(next, _)| *next)];
+        // In a question the dot marks the answer so far, and elsewhere the selection. `❯` is an open field.
+        let is_marked = view.at(&label).starts_with('❯') || !described && lead[0].contains('●');
+        let is_selected = is_marked || described && is_lit(view, line, label.start);
+        Row { is_selected, ..row(view, &label, more, described) }
+    });
+    Some(Rows { shown: shown.collect(), lines: starts[0].0..last + 1, ..Rows::default() })
 }
 
 /// Buttons that are not selected have the background of their line, or of its gutter.

@@ -15,6 +15,7 @@ pub(super) struct Style {
     pub background: Option<Colour>,
     pub bold: bool,
     pub faint: bool,
+    pub italic: bool,
     pub inverse: bool,
 }
 
@@ -59,8 +60,10 @@ impl Perform for Page {
                 0 => style = Style::default(),
                 1 => style.bold = true,
                 2 => style.faint = true,
+                3 => style.italic = true,
                 7 => style.inverse = true,
                 22 => (style.bold, style.faint) = (false, false),
+                23 => style.italic = false,
                 27 => style.inverse = false,
                 30..=37 => style.foreground = Some(Colour::Indexed(code - 30)),
                 90..=97 => style.foreground = Some(Colour::Indexed(code - 82)),

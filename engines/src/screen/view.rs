@@ -87,10 +87,11 @@ impl View {
         self.styles.iter().any(|style| style.faint || style.foreground.is_some())
     }
 
-    /// Whether `span` is a hint and not typed text: faint, or in the colour that the text at `sample` has.
+    /// Whether `span` is a hint and not typed text: faint, italic, or in the colour that the text at `sample` has.
     pub fn is_muted(&self, span: Span, sample: Option<usize>) -> bool {
         let grey = sample.and_then(|at| self.style(at).foreground);
-        let is_muted = |style: &Style| style.faint || grey.is_some() && style.foreground == grey;
+        let is_muted =
+            |style: &Style| style.faint || style.italic || grey.is_some() && style.foreground == grey;
         let inked =
             self.text[span.clone()].char_indices().filter(|(_, character)| !character.is_whitespace());
         let mut styles = inked.map(|(at, _)| self.style(span.start + at)).peekable();
@@ -99,13 +100,16 @@ impl View {
         styles.peek().is_some() && styles.all(|style| is_muted(&style))
     }
 
-    /// The lines of `span`, each without what `gutter` matches at its start.
+    /// The lines of `span`, each without what `gutter` matches at its start, or as its group `text`.
     pub fn lines(&self, span: Span, gutter: Option<&'static str>) -> Vec<Span> {
         let (gutter, mut start) = (gutter.map(regex), span.start);
         let lines = self.text[span].split_inclusive('\n').map(|whole| {
             let line = whole.trim_end_matches('\n');
-            let skipped = gutter.and_then(|gutter| gutter.find(line)).map_or(0, |found| found.end());
-            let kept = start + skipped..start + line.len();
+            let found = gutter.and_then(|gutter| gutter.captures(line));
+            let kept = found.map_or(0..line.len(), |found| {
+                found.name("text").map_or(found[0].len()..line.len(), |text| text.range())
+            });
+            let kept = start + kept.start..start + kept.end;
             start += whole.len();
             kept
         });

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use crate::fixture::{Scratch, write};
 use crate::install::Installed;
-use crate::launching::{RELAY_URL, Wanted};
 use crate::piecewise::read_with_restarts;
+use crate::wanted::{RELAY_URL, Wanted};
 
 const ORIGINAL: &str = "e6490dd0-a99b-4f84-9e02-c4df0ecdc639";
 

@@ -20,8 +20,7 @@ pub(super) static SIGNS: Signs = Signs {
         (Footer(3), r"[─▀]\n(.*│)? (← |Interactive|Plan|Autopilot|Shell).*(\n .*)?\z", Sighting::Idle),
     ],
     idle_is_certain: true,
-    // The right edge of a dialog.
-    sidebar: Some(r"│\n╰─+╯\s*\z"),
+    sidebar: None,
     overlay: None,
     prompt: PromptBox {
         frame: r"(?m)^[─╻].*\n(?<draft>[❯!┃].*\n(?:(?:[┃ ].*)?\n)*)[─╹].*\n (?:(?:←[^·\n]*· )?(?<shell>Shell))?.*\n(?: .*\n)?\z",
@@ -38,9 +37,9 @@ pub(super) static SIGNS: Signs = Signs {
     shields: &[(r"\A[!&]|(?i)\A(exit|quit)\z", ZERO_WIDTH_SPACE)],
     forms: &[
         Form {
-            foot: r"(?m)^│ ↑/↓ to navigate.*\n(?:│.*\n)?╰─+\n\z",
-            head: r"(?m)^╭─+\n",
-            gutter: Some(r"^│"),
+            foot: r"(?m)^│ ↑/↓ to navigate.*\n(?:│.*\n)?╰─+╯\n\z",
+            head: r"(?m)^╭─+╮\n",
+            gutter: Some(r"^│(?<text>.*?) *│$"),
             noise: Some(r"(?m)^ *[╭╰]?─+[╮╯]?$|│ | *│$"),
             approve: Some(
                 r"^(Yes|Accept plan and continue in Interactive execution mode \(Manual Approval.*)$",

@@ -83,8 +83,9 @@ async fn answer(ledger: &Ledger, head: &Parts, body: &[u8]) -> Result<Response> 
         Dialect::Gemini => Request::from_gemini(&fields, url_model, endpoint == "streamGenerateContent"),
         _ => Request::new(&fields),
     };
-    // Codex's newer models are offered tools even when asked for a title.
-    let side = request.tools.is_empty() || request.answer_format.contains(r#""title""#);
+    // Codex's newer models are offered tools even when asked for a title, and Grok takes its title by one.
+    let side = request.tools.iter().all(|tool| tool.name == "session_title")
+        || request.answer_format.contains(r#""title""#);
     if !side {
         ledger.keep_last(body)?;
     }

@@ -97,7 +97,7 @@ fn side_answer(request: &Request) -> Option<String> {
         Some(r#"{"title": "Scripted title"}"#.to_owned())
     } else if request.answer_format.contains(r#""risk_level""#) {
         Some(r#"{"outcome": "allow"}"#.to_owned())
-    } else if request.tools.is_empty() {
+    } else if request.tools.iter().all(|tool| tool.name == "session_title") {
         Some("Scripted summary".to_owned())
     } else if request.messages.last().is_some_and(asks_for_summary) {
         // Grok rejects a short one.
@@ -127,16 +127,22 @@ fn newest_script(messages: &[Message]) -> (Vec<(&str, &str)>, usize) {
 
 /// A refused prompt has no reply to part it from the next. What agents inject after a prompt is in tags.
 fn is_prompted_since_script(messages: &[Message]) -> bool {
-    let texts = messages.iter().filter(|message| message.role == "user").flat_map(|message| &message.texts);
+    let texts = messages.iter().filter(|message| message.role == "user").flat_map(parts);
     let mut since = texts.rev().take_while(|text| !STEP.is_match(text));
     since.any(|text| text.trim_start().starts_with(|first| first != '<'))
 }
 
 /// The last part that has steps: some agents join an unanswered prompt and the next into one message.
 fn steps_in(message: &Message) -> Vec<(&str, &str)> {
-    let scripted = message.texts.iter().rev().find(|text| STEP.is_match(text));
+    let scripted = parts(message).rev().find(|text| STEP.is_match(text));
     let steps = scripted.into_iter().flat_map(|text| STEP.captures_iter(text));
     steps.map(|step| step.extract::<2>().1.into()).collect()
+}
+
+/// Hermes joins prompts into one text, with a blank line between them.
+fn parts(message: &Message) -> impl DoubleEndedIterator<Item = &str> {
+    let texts = message.texts.iter().flat_map(|text| text.split_inclusive("]]\n\n"));
+    texts.collect::<Vec<_>>().into_iter()
 }
 
 fn named_call(step: &str) -> Call {

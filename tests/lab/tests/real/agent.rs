@@ -110,9 +110,10 @@ impl<'a> Agent<'a> {
             Action::TrustHooks => self.press(self.dialog(Sign::HookReview)?.accept),
             Action::Deny => self.press(words.approval.as_ref().context(NO_WORDS)?.deny),
             Action::ToggleQuestionMode => self.press(words.question.as_ref().context(NO_WORDS)?.toggle_mode),
-            // Where Escape only begins a denial, the keys that finish it follow.
+            // Where Escape only begins a denial, the keys that finish it follow. Some CLIs have another key.
             Action::Escape => match words.approval.as_ref().map(|approval| approval.deny) {
                 Some(keys @ ["Escape", ..]) => self.press(keys),
+                _ if words.interrupt[0] != "Escape" => self.press(words.interrupt),
                 _ => self.press(&["Escape"]),
             },
             Action::Interrupt => self.press(words.interrupt),

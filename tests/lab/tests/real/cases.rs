@@ -63,8 +63,8 @@ pub fn any_engine(_: &Column) -> bool {
 fn folder_trust_dialog_is_waiting_for_setup() -> Result<()> {
     let asks_for_trust = |column: &Column| column.words.folder_trust.is_some();
     on_columns(&[Hooks::Off], asks_for_trust, |sandbox, column, _| {
-        // Codex and Pi do not ask about a bare folder.
-        sandbox.script("mkdir ~/stranger; cd ~/stranger; mkdir .codex .pi; : >.codex/config.toml; echo {} >.pi/settings.json")?;
+        // Codex, Pi and Grok do not ask about a bare folder.
+        sandbox.script("mkdir ~/stranger; cd ~/stranger; mkdir -p .codex .pi .grok/hooks; : >.grok/hooks/a.json; : >.codex/config.toml; echo {} >.pi/settings.json")?;
         let agent = Agent::launch(sandbox, column, "/home/dev/stranger", column.command)?;
         let steps = [
             Expect(TrustDialog, WaitingForSetup),

@@ -166,7 +166,7 @@ fn a_first_prompt_outwaits_the_trust_dialog() -> Result<()> {
         // One word is typed, and several go as an argument.
         for (name, prompt) in [("typed", "Hello"), ("passed", "Hello there")] {
             sandbox.script(&format!(
-                "mkdir ~/{name}; cd ~/{name}; mkdir .codex .pi; : >.codex/config.toml; echo {{}} >.pi/settings.json"
+                "mkdir ~/{name}; cd ~/{name}; mkdir -p .codex .pi .grok/hooks; : >.grok/hooks/a.json; : >.codex/config.toml; echo {{}} >.pi/settings.json"
             ))?;
             driver.ok(&format!("new {} '{prompt}' --name {name} --cwd ~/{name}", column.engine))?;
             driver.fails(&format!("wait {name}"), 3, "set-up")?;

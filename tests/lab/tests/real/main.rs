@@ -11,6 +11,7 @@ mod columns;
 mod driver;
 mod driving;
 mod filter;
+mod neighbours;
 mod paddock;
 mod player;
 mod relaunching;

@@ -4,6 +4,7 @@
 mod claude;
 mod codex;
 mod copilot;
+mod grok;
 mod kilo;
 mod opencode;
 mod pi;
@@ -25,6 +26,7 @@ pub const COLUMNS: &[Column] = &[
     pi::COLUMN,
     kilo::COLUMN,
     copilot::COLUMN,
+    grok::COLUMN,
 ];
 
 /// Keys by their tmux names.

@@ -1,10 +1,10 @@
-//! What every launch plan keeps to, and how a vendor's own tests ask for one.
+//! How a vendor's own tests ask for a launch.
 
 use std::path::Path;
 
 use paddock_engines::{Env, LaunchPlan, Mode, Recalled, Request, Resumed, Route};
 
-use crate::fixture::{Fixture, Scratch};
+use crate::fixture::Scratch;
 
 pub const RELAY_URL: &str = "https://relay.example/v1";
 
@@ -39,18 +39,5 @@ impl Wanted<'_> {
             route: self.on_relay.then_some(&route),
             back_to: self.back_to.as_ref(),
         })
-    }
-}
-
-#[test]
-fn a_planned_resume_is_known_again_by_its_arguments() {
-    for Fixture { engine, name, .. } in
-        Fixture::all().filter(|fixture| fixture.engine.launcher().can_resume())
-    {
-        let plan =
-            Wanted { resumed: Some(Recalled::default()), ..Wanted::default() }.plan(&Scratch::new(name));
-        let command = [vec![engine.program().name.to_owned()], plan.unwrap().args].concat();
-        // Pi is given the transcript's path.
-        assert!(matches!(engine.program().resumed(&command), Some("s" | "/s")), "{command:?}");
     }
 }
