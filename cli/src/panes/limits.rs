@@ -7,8 +7,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use paddock_engines::{Env, Time};
+use anyhow::{Context, Result, ensure};
+use paddock_engines::{Env, Feature, Mode, Time};
 
 use super::prompt::Prompt;
 use super::revival::{Changes, at_most, mode_to_keep};
@@ -16,6 +16,8 @@ use super::wait::LONG;
 use super::{Choices, Control, Deadline, Destination, Manner, Moment};
 use crate::config::OnLimit;
 use crate::folders::Folders;
+use crate::observe::daemon::{Client, spawn_logged};
+use crate::observe::process::is_alive;
 use crate::observe::{Agent, Known, Limit};
 use crate::ui;
 
@@ -26,6 +28,7 @@ const AFTER_RESET: Duration = Duration::from_secs(2);
 const NO_PROGRESS: Duration = Duration::from_secs(120);
 /// It lets a process with the user's own environment go first.
 const BORROWERS_DELAY: Duration = Duration::from_millis(500);
+const DAEMON_CHECK: Duration = Duration::from_secs(2);
 
 /// Follows the agent until it exits or, with a `borrowed` environment, sees to its present limit.
 pub fn mind(folders: &Folders, env: &Env, id: &str, borrowed: bool) -> Result<()> {
@@ -66,7 +69,7 @@ impl Control {
     /// Starts the process that will move the agent at a limit, if the config asks for that.
     pub(super) fn post_minder(&self, agent: &Agent) -> Result<()> {
         if matches!(self.policy(agent), OnLimit::Relay(_) | OnLimit::Profile(_)) {
-            crate::observe::daemon::spawn_logged(&self.folders, &["mind", &agent.id])?;
+            spawn_logged(&self.folders, &["mind", &agent.id])?;
         }
         Ok(())
     }
@@ -79,19 +82,12 @@ impl Control {
 
     /// A daemon that the user has stopped is not started again from the background.
     fn news_unless_stopped(&self, known: Known) -> Result<Known> {
-        let daemon = || crate::observe::daemon::Client::connect(&self.folders);
-        match daemon()? {
-            Some(daemon) => daemon.await_news(&[&known], Some(LONG))?,
-            None => std::thread::sleep(Duration::from_secs(2)),
+        if let Some(daemon) = Client::connect(&self.folders)? {
+            let news = daemon.await_news(&[&known], LONG)?;
+            return news.map_or(Some(known), |mut news| news.pop()).context("the agent is gone");
         }
-        if let Some(daemon) = daemon()? {
-            return daemon.agent(&known.agent.id);
-        }
-        anyhow::ensure!(
-            known.agent.process.is_some_and(crate::observe::process::is_alive),
-            "{} has exited",
-            known.agent.name
-        );
+        std::thread::sleep(DAEMON_CHECK);
+        ensure!(known.agent.process.is_some_and(is_alive), "{} has exited", known.agent.name);
         Ok(known)
     }
 
@@ -130,9 +126,9 @@ impl Control {
         let mut recipe =
             self.recipe(&Choices { engine: Some(profile), ..Choices::default() }, Path::new(&past.cwd))?;
         let engine = recipe.engine;
-        if let Some(ceiling) = mode_to_keep(&past)
-            .filter(|ceiling| *ceiling < recipe.launch.mode.unwrap_or(paddock_engines::Mode::Auto))
-        {
+        let asks = past.engine.features().contains(&Feature::Approvals);
+        let ceiling = mode_to_keep(&past).unwrap_or(if asks { Mode::Ask } else { Mode::Bypass });
+        if ceiling < recipe.launch.mode.unwrap_or(Mode::Auto) {
             recipe.launch.mode = at_most(engine, ceiling);
         }
         let mut prompt = CONTINUE.to_owned();

@@ -136,7 +136,7 @@ impl Control {
 
     /// The agent once there is news of it, or after `patience`.
     fn next_news(&self, known: &Known, patience: Duration) -> Result<Known> {
-        self.daemon()?.await_news(&[known], Some(patience))?;
+        self.daemon()?.await_news(&[known], patience)?;
         self.refresh(&known.agent)
     }
 

@@ -31,7 +31,8 @@ pub(super) struct Past {
     pub launch: Option<Launch>,
     /// `None` if nothing has been said yet.
     pub resumed: Option<Resumed>,
-    /// What only a running agent shows: its environment, and the mode on its screen.
+    /// What only a running agent shows: its arguments, its environment, and the mode on its screen.
+    pub args: Option<Vec<String>>,
     pub env: Option<Env>,
     pub shown_mode: Option<Mode>,
 }
@@ -54,21 +55,15 @@ impl Control {
             );
         }
         let process = agent.process.filter(|_| agent.is_live());
-        let mut launch = agent.launch.clone();
-        let args = process.and_then(|process| process.args());
-        if let Some(own) = args.as_ref().and_then(|args| engine.program().own_args(args))
-            && launch.withheld
-            && launch.relay.is_none()
-        {
-            (launch.args, launch.withheld) = (engine.program().lasting(own), false);
-        }
+        let args = process.and_then(|process| process.args()).filter(|_| agent.launch.relay.is_none());
         let sight = agent.pane.as_ref().filter(|_| agent.is_live()).and_then(|pane| pane.look().ok());
         let started_in = session.as_ref().and_then(|session| session.summary.info.cwd.as_ref());
         Ok(Past {
             engine,
             home: agent.vendor_home(),
             cwd: started_in.unwrap_or(&agent.cwd).into(),
-            launch: Some(launch),
+            launch: Some(agent.launch.clone()),
+            args: args.and_then(|args| Some(engine.program().own_args(&args)?.to_vec())),
             resumed: session.as_ref().map(|session| resumed(engine, session, &history)).transpose()?,
             env: process.and_then(|process| process.env()),
             shown_mode: sight.and_then(|sight| engine.signs().mode(&sight.screen)),
@@ -88,59 +83,84 @@ impl Control {
         let home = home.or_else(|| engine.home_of(&resumed.transcript, &usual)).unwrap_or(usual);
         let cwd =
             session.summary.info.cwd.as_ref().map_or_else(|| self.env.resolve(Path::new("")), PathBuf::from);
-        Ok((Past { engine, home, cwd, launch, resumed: Some(resumed), env: None, shown_mode: None }, name))
+        Ok((
+            Past {
+                engine,
+                home,
+                cwd,
+                launch,
+                resumed: Some(resumed),
+                args: None,
+                env: None,
+                shown_mode: None,
+            },
+            name,
+        ))
     }
 
     pub(super) fn revive(&self, past: &Past, changes: &Changes) -> Result<Prepared> {
         let (engine, old) = (past.engine, past.launch.clone().unwrap_or_default());
         let recalled = past.resumed.as_ref().map(|resumed| resumed.recalled.clone()).unwrap_or_default();
-        ensure!(
-            !old.withheld,
-            "its arguments could hold a key, so they were not kept: start it by hand with the engine's own resume flag"
-        );
-        let mut launch = old.clone();
-        launch.mode = changes.mode.or_else(|| mode_to_keep(past));
-        launch.model = launch.model.take().or(engine.chosen_model(&old.args).map(str::to_owned));
-        launch.args = engine.without_model(&engine.program().lasting(&old.args));
-        if old.relay.is_none() {
-            launch
-                .model
-                .take_if(|asked| recalled.model.as_ref().is_some_and(|last| !could_mean(asked, last)));
-        }
+        // After a move, they could not be told from those that the move adds.
+        let live_args = past.args.as_ref().filter(|_| changes.destination.is_none());
+        let args = if old.withheld { live_args } else { Some(&old.args) };
+        let args = args.context("its arguments could hold a key, so they were not kept: start it by hand, with the key in a variable")?;
+        let mut launch = Launch {
+            profile: old.profile.clone().filter(|name| self.config.profiles.contains_key(name)),
+            mode: changes.mode.or_else(|| mode_to_keep(past)),
+            model: old.model.clone().or(engine.chosen_model(args).map(str::to_owned)),
+            args: engine.without_model(&engine.program().lasting(args)),
+            withheld: false,
+            ..old.clone()
+        };
+        let last_model = recalled.model.as_ref().filter(|_| old.relay.is_none());
+        launch.model.take_if(|asked| last_model.is_some_and(|last| !could_mean(asked, last)));
         let back_to =
             changes.destination.as_ref().and_then(|destination| redirect(&mut launch, destination, recalled));
         let model = if launch.relay.is_some() { &mut launch.relay_model } else { &mut launch.model };
         *model = changes.model.clone().or(model.take());
 
-        launch.profile.take_if(|name| !self.config.profiles.contains_key(name));
         let mut env = self.agent_env(&launch)?;
         engine.move_home(&mut env, &past.home);
-        let mut recipe =
+        if let Some(live) = past.env.as_ref().filter(|_| launch.mode.is_none()) {
+            env.copy(&mode_variables(engine), live);
+        }
+        let is_users_choice = old.relay.is_none() && launch.relay.is_none() && launch.via.is_empty();
+        let recipe =
             Recipe { engine, cwd: past.cwd.clone(), launch, env, resumed: past.resumed.clone(), back_to };
-        let prepared = self.prepare(&recipe, None)?;
-        match recipe.launch.relay {
-            None if old.relay.is_none() && recipe.launch.via.is_empty() => {
-                let wanted = old.gateway.filter(|_| changes.destination.is_none());
-                let is_free = wanted.is_none() && past.env.is_none() && changes.destination.is_none();
-                if is_free || prepared.launch.gateway == wanted {
-                    return Ok(prepared);
-                }
-                // The user chose its gateway with variables, which the caller does not share.
-                let source = past.env.clone().filter(|_| changes.destination.is_none()).unwrap_or_default();
-                recipe.env.copy(engine.relaying().map_or(&[], |relaying| relaying.variables), &source);
-                let prepared = self.prepare(&recipe, None)?;
-                match (&wanted, &prepared.launch.gateway) {
-                    (wanted, got) if wanted == got => Ok(prepared),
-                    (Some(wanted), _) => bail!(
-                        "it ran on {wanted}, which this environment does not lead to: \
-                         set the same variables again, or `paddock resume` it with --own-login or --relay"
-                    ),
-                    (None, _) => bail!("its own arguments choose its gateway: start it again without them"),
-                }
+        match (&changes.destination, &past.env, &old.gateway) {
+            _ if !is_users_choice => self.prepare(&recipe, None),
+            (Some(_), ..) => self.prepare_on(None, recipe, &Env::default()),
+            (None, None, None) => self.prepare(&recipe, None),
+            (None, live, gateway) => {
+                self.prepare_on(gateway.as_deref(), recipe, &live.clone().unwrap_or_default())
             }
-            _ => Ok(prepared),
         }
     }
+
+    /// Prepares a start on `gateway`. If the caller's variables lead elsewhere, those of `source` replace them.
+    fn prepare_on(&self, gateway: Option<&str>, mut recipe: Recipe, source: &Env) -> Result<Prepared> {
+        let mut prepared = self.prepare(&recipe, None)?;
+        if prepared.launch.gateway.as_deref() != gateway {
+            recipe.env.copy(recipe.engine.relaying().map_or(&[], |relaying| relaying.variables), source);
+            prepared = self.prepare(&recipe, None)?;
+        }
+        match gateway {
+            _ if prepared.launch.gateway.as_deref() == gateway => Ok(prepared),
+            Some(wanted) => bail!(
+                "it ran on {wanted}, which this environment does not lead to: \
+                 set the same variables again, or `paddock resume` it with --own-login or --relay"
+            ),
+            None => bail!("its own arguments choose its gateway: start it again without them"),
+        }
+    }
+}
+
+/// The variables by which the engine can be given a mode.
+fn mode_variables(engine: &dyn Engine) -> Vec<&'static str> {
+    let launcher = engine.launcher();
+    let words = launcher.modes().flat_map(|mode| launcher.words_for(mode).unwrap_or_default());
+    words.filter(|word| !word.starts_with('-')).filter_map(|word| Some(word.split_once('=')?.0)).collect()
 }
 
 /// Returns how the session ran before, if it is leaving a relay or a gateway.

@@ -55,7 +55,7 @@ impl Control {
                 return Ok(watched);
             }
             let patience = busy.iter().map(|known| pause(&known.agent)).min().unwrap_or(LONG);
-            self.daemon()?.await_news(&busy, Some(deadline.limit(patience)))?;
+            self.daemon()?.await_news(&busy, deadline.limit(patience))?;
         }
     }
 
@@ -162,14 +162,20 @@ pub(super) fn is_command(prompt: &str) -> bool {
 
 /// Whether it is too soon to say that the agent needs the user.
 fn is_passing(agent: &Agent) -> bool {
-    let is_unseen = agent.pane.is_some() && agent.status.is_unsure();
-    let patience = if is_unseen { LATE_DIALOG } else { PASSING_REQUEST };
-    agent.status.state() == State::Waiting && Time::now().since(agent.since) < patience
+    let is_undrawn = || {
+        let sight = agent.pane.as_ref().and_then(|pane| pane.look().ok());
+        sight.is_some_and(|sight| agent.vendor().signs().dialog(&sight.screen).is_none())
+    };
+    has_just_asked(agent, PASSING_REQUEST) || (has_just_asked(agent, LATE_DIALOG) && is_undrawn())
+}
+
+fn has_just_asked(agent: &Agent, within: Duration) -> bool {
+    agent.status.state() == State::Waiting && Time::now().since(agent.since) < within
 }
 
 fn pause(agent: &Agent) -> Duration {
     match agent.status.state() {
-        _ if agent.is_held() || expects_turn(agent) || is_passing(agent) => 2 * BRIEF,
+        _ if agent.is_held() || expects_turn(agent) || has_just_asked(agent, 2 * LATE_DIALOG) => 2 * BRIEF,
         State::Starting => 10 * BRIEF,
         _ => LONG,
     }

@@ -44,6 +44,12 @@ impl View {
                 style = next;
             }
             if character == '\n' {
+                // Where a cursor's blank is a line's last cell, tmux can drop it and print only its style.
+                let ends_styled = screen.styles.binary_search_by_key(&offset, |&(start, _)| start).is_ok();
+                if ends_styled && style.inverse {
+                    view.text.push(' ');
+                    view.styles.push(style);
+                }
                 view.end_line(&[' ']);
                 column = 0;
             } else if width.is_none_or(|width| column < width) {
@@ -129,4 +135,17 @@ impl View {
 /// Near enough to find the gap before a sidebar: East Asian scripts and emoji are wide.
 fn columns(character: char) -> usize {
     if character >= '\u{2e80}' { 2 } else { 1 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cursor_is_seen_though_tmux_has_trimmed_its_cell() {
+        for captured in ["draft\x1b[7m \x1b[0m\nrule", "draft\x1b[7m\n\x1b[0mrule"] {
+            let view = View::of(&Screen::styled("", captured), None);
+            assert!(view.find(r"(?<cursor>draft\n)").is_some() && view.find("(?<cursor>rule)").is_none());
+        }
+    }
 }

@@ -83,14 +83,15 @@ impl Client {
         self.ask(Question::Agent { id: id.to_owned() })?.pop().context("the agent is gone")
     }
 
-    /// Returns when there is news of any of `agents`, after `patience`, or if the daemon stops.
-    pub fn await_news(mut self, agents: &[&Known], patience: Option<Duration>) -> Result<()> {
+    /// Those of `agents` that are still known, once there is news of any. `None` after `patience`, or if the daemon stops.
+    pub fn await_news(mut self, agents: &[&Known], patience: Duration) -> Result<Option<Vec<Known>>> {
         let seen = agents.iter().map(|known| (known.agent.id.clone(), known.revision)).collect();
-        self.stream.get_ref().set_read_timeout(patience.map(|patience| patience.max(RETRY)))?;
-        if self.send(&Request::Ask(Question::News(seen))).is_ok() {
-            let _ = read_line(&mut self.stream);
-        }
-        Ok(())
+        self.stream.get_ref().set_read_timeout(Some(patience.max(RETRY)))?;
+        let line = self
+            .send(&Request::Ask(Question::News(seen)))
+            .ok()
+            .and_then(|()| read_line(&mut self.stream).ok());
+        line.map(|line| answer_in(&line)).transpose()
     }
 
     pub fn mark_seen(self, session: &str) -> Result<()> {
@@ -128,8 +129,12 @@ impl Client {
         self.send(&Request::Ask(question))?;
         let line =
             read_line(&mut self.stream).context("the daemon did not answer; see `paddock daemon status`")?;
-        serde_json::from_str::<Reply>(&line)?.map_err(|reason| anyhow!(reason))
+        answer_in(&line)
     }
+}
+
+fn answer_in(line: &str) -> Result<Vec<Known>> {
+    serde_json::from_str::<Reply>(line)?.map_err(|reason| anyhow!(reason))
 }
 
 /// Waits for new events. Followers read the store themselves, so a slow one costs the daemon nothing.

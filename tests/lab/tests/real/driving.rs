@@ -135,6 +135,7 @@ fn send_keeps_out_of_a_draft_a_turn_and_the_shell() -> Result<()> {
         sandbox.run(&["tmux", "send-keys", "-t", &agent.pane, "-l", "half typed"])?;
         shows("half typed", true)?;
         driver.fails("send project more", 3, "draft")?;
+        driver.fails("restart project", 3, "draft")?;
         agent.act(Action::ClearDraft)?;
         shows("half typed", false)?;
 

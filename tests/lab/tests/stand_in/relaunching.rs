@@ -173,3 +173,12 @@ fn a_gateway_that_the_user_set_is_shown_and_kept_or_the_start_is_refused() -> Re
     assert_eq!(desk.variable("ANTHROPIC_BASE_URL")?, "");
     desk.sh("! grep -rqs me:pw .local").map(drop)
 }
+
+#[test]
+fn arguments_that_could_hold_a_key_are_never_stored() -> Result<()> {
+    let desk = Desk::with_relay()?;
+    desk.talking("a", "paddock new claude --name a -- --api-key=hunter2")?;
+    desk.fails("paddock retarget a --relay work", 1, "could hold a key")?;
+    desk.fails("paddock stop a; paddock resume a", 1, "could hold a key")?;
+    desk.sh("! grep -rqs hunter2 .local").map(drop)
+}
