@@ -56,8 +56,12 @@ pub struct Args {
     pub engine_args: Vec<String>,
 }
 
-pub fn run(context: &mut Context, args: Args) -> Result<()> {
+pub fn run(context: &mut Context, mut args: Args) -> Result<()> {
     let control = context.control()?;
+    // No branch has a space in its name.
+    if let (None, Some(branch)) = (&args.prompt, &mut args.worktree) {
+        args.prompt = branch.take_if(|branch| branch.contains(char::is_whitespace));
+    }
     let is_prompt = |first: &String| {
         !control.is_engine_or_profile(first)
             && (first.contains(char::is_whitespace) || first.starts_with('-'))
