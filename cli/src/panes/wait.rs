@@ -10,7 +10,7 @@ use super::send::Sent;
 use super::{Control, Deadline};
 use crate::exit::Exit;
 use crate::observe::{Agent, Amendment, Known};
-use crate::store::{EventFilter, History};
+use crate::store::{EventFilter, History, Prompted};
 
 /// The pause between looks for something that may bring no news.
 pub(super) const BRIEF: Duration = Duration::from_millis(50);
@@ -19,6 +19,8 @@ pub(super) const LONG: Duration = Duration::from_secs(30);
 /// How long an idle agent is given to begin on a prompt, and on a slash command, which may start no turn.
 const TO_BEGIN: Duration = Duration::from_secs(30);
 const TO_BEGIN_COMMAND: Duration = Duration::from_millis(1500);
+/// A quick turn can be over this long before any of it is on disk.
+const LATE_RECORD: Duration = Duration::from_secs(3);
 /// An auto mode asks too, and answers itself within this long.
 const PASSING_REQUEST: Duration = Duration::from_millis(300);
 /// A dialog can come this long after the hook that announces it.
@@ -146,11 +148,15 @@ pub(super) fn rests(agent: &Agent) -> bool {
         && !matches!(agent.status.state(), State::Starting | State::Working)
 }
 
-/// Whether it is idle only because it has yet to begin on a prompt.
+/// Whether it is idle only because it has yet to begin on a prompt, or to record the turn.
 pub(super) fn expects_turn(agent: &Agent) -> bool {
-    let told = agent.told.as_ref().filter(|_| agent.is_owed_a_turn() && agent.status.state() == State::Idle);
-    told.is_some_and(|told| {
-        let allowed = if is_command(&told.text) { TO_BEGIN_COMMAND } else { TO_BEGIN };
+    let is_open = |told: &&Prompted| agent.status.state() == State::Idle && agent.status.opened_at < told.at;
+    agent.told.as_ref().filter(is_open).is_some_and(|told| {
+        let allowed = match agent.is_owed_a_turn() {
+            _ if is_command(&told.text) => TO_BEGIN_COMMAND,
+            true => TO_BEGIN,
+            false => LATE_RECORD,
+        };
         Time::now().since(told.at.max(agent.since)) < allowed
     })
 }

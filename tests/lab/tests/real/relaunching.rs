@@ -186,6 +186,45 @@ fn a_limited_agent_is_told_once_to_continue() -> Result<()> {
 
 #[test]
 #[ignore = "needs the real agent CLIs: run scripts/test-real"]
+fn a_limit_hands_over_to_a_profile_and_makes_new_agents_fall_back() -> Result<()> {
+    on_columns(
+        &[Hooks::Off],
+        |column| column.name == "codex",
+        |sandbox, column, _| {
+            let config = "on_limit = 'spare'\n[profiles.main]\nengine = 'codex'\non_limit = 'off'\nfallback = 'spare'\n\
+                      [profiles.spare]\nengine = 'claude'\nrelay = 'work'\n";
+            let driver = Driver::new(sandbox, column)?;
+            let file = sandbox.outside("/home/dev/.config/paddock/config.toml");
+            std::fs::write(&file, config.to_owned() + &std::fs::read_to_string(&file)?)?;
+            sandbox.run(&["/lab/setup/claude"])?;
+            // It is started by hand, so the key can only come from its own environment.
+            let mut agent = Agent::launch(sandbox, column, PROJECT, "WORK_KEY=its-own codex --no-daemon")?;
+            agent.await_prompt_box()?;
+            driver.ok("send project 'Go on [[limit 600]]'")?;
+            wait::until(VENDOR_TIMEOUT, || {
+                driver.expect("project", "engine", "claude").and(driver.expect(
+                    "project",
+                    "outcome",
+                    "completed",
+                ))
+            })?;
+            driver.expect("project", "pane", &agent.pane)?;
+            ensure!(driver.field("project", "mode")? != "auto", "the move raised its mode");
+            ensure!(
+                driver.last_texts()?.iter().any(|text| text.contains("paddock show")),
+                "it was not told where to read"
+            );
+
+            driver.ok("new main 'Go on [[limit 600]]' --name first")?;
+            driver.fails("wait first", 4, "failed")?;
+            driver.ok("new main --name second")?;
+            driver.expect("first", "engine", "codex").and(driver.expect("second", "profile", "spare"))
+        },
+    )
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs: run scripts/test-real"]
 fn restore_brings_back_all_but_the_agent_that_was_quit() -> Result<()> {
     let columns: Vec<_> =
         filter::columns()?.into_iter().filter(|column| column.name == column.engine).collect();
