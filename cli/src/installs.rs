@@ -59,7 +59,8 @@ pub fn plan(
         paddock_engines::engines().iter().filter(|engine| named.is_empty() || named.contains(&engine.name()))
     {
         let Some(hooks) = engine.hooks() else { continue };
-        let binary = which::which(engine.program().name).ok();
+        let binary =
+            which::which(engine.program().name).ok().filter(|file| engine.is_installed_as(file, env));
         let version = binary
             .as_ref()
             .filter(|_| action == Action::Install && hooks.needs_version())

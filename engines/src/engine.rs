@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::event::words;
-use crate::{Env, Home, Hooks, Launcher, Program, Sighting, Signs, Time, Transcripts, vendors};
+use crate::{Env, Home, Hooks, Launcher, Mode, Program, Sighting, Signs, Time, Transcripts, vendors};
 
 /// Everything that is particular to one vendor's CLI.
 pub trait Engine: Sync {
@@ -48,8 +48,23 @@ pub trait Engine: Sync {
     /// How to start it.
     fn launcher(&self) -> &'static Launcher;
 
+    /// How `mode` is asked of the build that `env` leads to.
+    fn mode_words(&self, mode: Mode, _env: &Env) -> Option<&'static [&'static str]> {
+        self.launcher().words_for(mode)
+    }
+
     /// How to read its screen.
     fn signs(&self) -> &'static Signs;
+
+    /// Whether a hook or a record tells of a turn as it begins. If not, even an idle agent's screen must be read.
+    fn announces_turns(&self) -> bool {
+        true
+    }
+
+    /// Whether a tool or a sub-agent that is cut short leaves a record. If not, only the screen shows it.
+    fn records_interrupts(&self) -> bool {
+        true
+    }
 
     /// The folder in which the vendor reports on its running processes.
     fn report_folder(&self, _home: &Home) -> Option<PathBuf> {

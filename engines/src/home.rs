@@ -82,8 +82,13 @@ impl Env {
 
     /// Paddock's state folder.
     pub fn state_folder(&self) -> PathBuf {
-        let base = || self.path("XDG_STATE_HOME").unwrap_or_else(|| self.user_home().join(".local/state"));
-        self.path("PADDOCK_HOME").unwrap_or_else(|| base().join("paddock"))
+        self.path("PADDOCK_HOME")
+            .unwrap_or_else(|| self.desktop_folder("XDG_STATE_HOME", ".local/state").join("paddock"))
+    }
+
+    /// The folder that `variable` names, or else the `usual` one in the user's home.
+    pub(crate) fn desktop_folder(&self, variable: &str, usual: &str) -> PathBuf {
+        self.path(variable).unwrap_or_else(|| self.user_home().join(usual))
     }
 
     /// `path` made absolute, with a leading `~` expanded.

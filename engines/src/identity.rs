@@ -15,12 +15,15 @@ pub(crate) struct Identity {
     pub hosts: &'static [&'static str],
     /// Only for a name that other programs have too: parts of the paths at which it is installed.
     pub proofs: &'static [&'static str],
+    /// Only for a program that takes no bare prompt: the subcommands, of one word or more, that are not chores.
+    pub only_commands: &'static [&'static str],
     /// Only for a program that starts itself again: the variable that it sets for the copy that is the agent.
     pub relaunched_with: Option<&'static str>,
 }
 
 impl Identity {
-    pub const PLAIN: Identity = Identity { aliases: &[], hosts: &[], proofs: &[], relaunched_with: None };
+    pub const PLAIN: Identity =
+        Identity { aliases: &[], hosts: &[], proofs: &[], only_commands: &[], relaunched_with: None };
 
     fn is_proved(&self, script: Option<&Path>, executable: Option<&Path>, has_home: bool) -> bool {
         let is_at_own_path = |path: &Path| {
@@ -39,6 +42,11 @@ impl Identity {
 }
 
 impl dyn Engine {
+    /// Whether the file that its command's name leads to is its own, and not a namesake.
+    pub fn is_installed_as(&self, file: &Path, env: &Env) -> bool {
+        self.home(env).config.exists() || self.program().identity.is_proved(None, Some(file), false)
+    }
+
     /// Whether a process to which [`Program::role`](crate::Program::role) gives a role really has it.
     /// The answer can become yes later, once a new agent has made its home.
     pub fn confirms(&self, args: &[String], executable: Option<&Path>, env: &Env) -> bool {

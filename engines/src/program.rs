@@ -43,9 +43,10 @@ pub struct Program {
 impl Program {
     /// The role of a process with these arguments, if it is this engine's.
     pub fn role(&self, args: &[String]) -> Option<Role> {
-        let words = self.words(self.own_args(args)?);
+        let args = self.own_args(args)?;
+        let words = self.words(args);
         let has = |list: &[&str]| words.iter().any(|word| list.contains(word));
-        if has(self.chores) || has(&["--version", "--help", "-h"]) {
+        if self.has_unlisted_command(args) || has(self.chores) || has(&["--version", "--help", "-h"]) {
             None
         } else if has(self.servers) {
             Some(Role::Server)
@@ -130,6 +131,15 @@ impl Program {
             Some(script) => Some(&rest[script + 1..]),
             None => is_named.then_some(rest),
         }
+    }
+
+    fn has_unlisted_command(&self, args: &[String]) -> bool {
+        let firsts = self.groups(options(args)).map(|group| &*group[0]);
+        let operands: Vec<&str> =
+            firsts.filter(|first| !first.is_empty() && !first.starts_with('-')).collect();
+        let is_given = |command: &&str| operands.starts_with(&command.split(' ').collect::<Vec<_>>());
+        let listed = self.identity.only_commands;
+        !listed.is_empty() && !operands.is_empty() && !listed.iter().any(is_given)
     }
 
     /// The flags and the subcommand.

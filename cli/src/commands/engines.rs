@@ -29,7 +29,8 @@ pub fn run(context: &mut Context) -> Result<()> {
         Row {
             name: engine.name(),
             title: engine.title(),
-            installed: which::which(engine.program().name).is_ok(),
+            installed: which::which(engine.program().name)
+                .is_ok_and(|file| engine.is_installed_as(&file, &context.env)),
             tested_with: engine.tested_with(),
             modes: engine.launcher().modes().collect(),
             resume: engine.launcher().can_resume(),

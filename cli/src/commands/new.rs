@@ -2,7 +2,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use paddock_engines::{Engine, Home, Mode};
+use paddock_engines::{Engine, Env, Home, Mode};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::{Context, attach, setup, values};
@@ -85,7 +85,7 @@ pub fn run(context: &mut Context, mut args: Args) -> Result<()> {
     };
     let offer = |engine: &'static dyn Engine, home: &Home| setup::offer(context, engine, home);
     let known = control.launch(&choices, &wish, offer)?;
-    ui::hint(&format!("Started {} {}.", known.agent.vendor().title(), how(&known)));
+    ui::hint(&format!("Started {} {}.", known.agent.vendor().title(), how(&known, &context.env)));
     attach::introduce(context, &control, known, args.detach)
 }
 
@@ -106,17 +106,14 @@ fn piped_prompt() -> Result<Option<Prompt>> {
     Prompt::from_stdin()
 }
 
-fn how(Known { agent, .. }: &Known) -> String {
+fn how(Known { agent, .. }: &Known, env: &Env) -> String {
     let engine = agent.vendor();
-    let mode =
-        match agent.launch.mode.map(|mode| (mode, engine.launcher().words_for(mode).unwrap_or_default())) {
-            Some((mode, [])) => format!("in {mode} mode, which is its normal one"),
-            Some((mode, words)) => format!("in {mode} mode ({})", words.join(" ")),
-            None if engine.chooses_mode(&agent.launch.args) => {
-                "in the mode that its arguments choose".to_owned()
-            }
-            None => "in its normal mode".to_owned(),
-        };
+    let mode = match agent.launch.mode.map(|mode| (mode, engine.mode_words(mode, env).unwrap_or_default())) {
+        Some((mode, [])) => format!("in {mode} mode, which is its normal one"),
+        Some((mode, words)) => format!("in {mode} mode ({})", words.join(" ")),
+        None if engine.chooses_mode(&agent.launch.args) => "in the mode that its arguments choose".to_owned(),
+        None => "in its normal mode".to_owned(),
+    };
     let relay = agent.launch.relay.as_ref().map(|relay| format!(", on the relay \"{relay}\""));
     format!("{mode}{}, in {}", relay.unwrap_or_default(), ui::words::short_path(&agent.cwd))
 }

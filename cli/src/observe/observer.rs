@@ -286,6 +286,9 @@ impl Observer {
             let signs = agent.vendor().signs();
             let by = if signs.idle_is_certain { Witness::SureScreen } else { Witness::Screen };
             let sighting: Option<Sighting> = screens.get(&agent.id).and_then(|screen| signs.read(screen));
+            if sighting == Some(Sighting::Idle) && !agent.vendor().records_interrupts() {
+                agent.pending.push((now, Input::NothingRuns));
+            }
             agent.pending.extend(sighting.map(|sighting| (now, Input::Seen { sighting, by })));
             if gone.contains(&agent.id) {
                 agent.pending.push((now, Input::Exited));
@@ -348,12 +351,13 @@ fn was_lost(agent: &Agent, folders: &Folders) -> bool {
     !agent.has_quit && !agent.headless && went_along()
 }
 
-/// Screens are read only during start-up and open turns.
+/// Screens are read only during start-up and open turns, unless nothing else would tell of a turn.
 fn wants_look(agent: &Agent, now: Time) -> bool {
     agent.pane.is_some()
         && match agent.status.state() {
             State::Working | State::Waiting => true,
             State::Starting => now.since(agent.started) < START_UP,
+            State::Idle if !agent.vendor().announces_turns() => true,
             State::Idle => !agent.status.has_had_turn() && now.since(agent.since) < LATE_DIALOG,
             State::Exited => false,
         }

@@ -153,7 +153,9 @@ impl Control {
 
     /// The only engine that is installed, or the one that was last used.
     fn usual_engine(&self) -> Result<&'static dyn Engine> {
-        let is_installed = |engine: &&dyn Engine| find_program(*engine, &[], &self.env).is_some();
+        let is_installed = |engine: &&'static dyn Engine| {
+            find_program(*engine, &[], &self.env).is_some_and(|file| engine.is_installed_as(&file, &self.env))
+        };
         let installed: Vec<&'static dyn Engine> = engines().iter().copied().filter(is_installed).collect();
         match installed[..] {
             [] => bail!("no engine is installed: `paddock engines` lists those that Paddock knows"),

@@ -94,3 +94,20 @@ fn a_small_program_with_an_engines_name_is_no_agent_unless_it_is_at_the_vendors_
     let listed = sandbox.json(&["ls"]);
     assert_eq!(listed.as_array().unwrap().iter().map(|row| &row["pid"]).collect::<Vec<_>>(), [agent.0.id()]);
 }
+
+#[test]
+fn setup_leaves_out_an_engine_whose_command_is_a_namesake() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("bin")).unwrap();
+    std::os::unix::fs::symlink("/bin/cat", sandbox.path("bin/cmd")).unwrap();
+    assert_eq!(sandbox.json(&["setup", "--yes"]), json!([]));
+    assert!(sandbox.json(&["engines"]).as_array().unwrap().iter().all(|engine| engine["installed"] == false));
+}
+
+#[test]
+fn an_engine_without_tokens_says_so_in_a_conversation() {
+    let sandbox = Sandbox::with_recordings(&["amp"]);
+    let id = &sandbox.sessions(&[])[0];
+    assert!(sandbox.run(&["show", id]).ok().contains("tokens not recorded"));
+    assert_eq!(sandbox.json(&["show", id]).get("usage"), Some(&Value::Null));
+}

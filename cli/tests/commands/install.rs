@@ -63,7 +63,8 @@ fn setup_without_a_terminal_needs_yes() {
     assert!(sandbox.vendors_files() == before);
 
     let done = sandbox.json(&["setup", "--yes"]);
-    assert_eq!(column(&done, "engine"), engine_names());
+    let with_hooks = paddock_engines::engines().iter().filter(|engine| engine.hooks().is_some());
+    assert_eq!(column(&done, "engine"), with_hooks.map(|engine| engine.name()).collect::<Vec<_>>());
     assert!(column(&done, "file").iter().all(|file| sandbox.read(file).contains("paddock")));
     assert!(sandbox.run(&["setup"]).ok().contains("already installed"));
 }

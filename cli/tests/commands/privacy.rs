@@ -74,7 +74,7 @@ fn token_shapes_reach_no_stored_file() {
 
 #[test]
 fn state_files_are_private_under_any_umask() {
-    let sandbox = Sandbox::with_recordings(&engine_names());
+    let sandbox = Sandbox::with_recordings(&engine_names()).with_state_at("new/state");
     let script = r#"umask 0; "$0" hook claude && "$0" daemon start && "$0" sessions"#;
     send(&mut sandbox.program("/bin/sh", &["-c", script, PADDOCK]), payload(&sandbox, "Stop").to_string())
         .ok();

@@ -44,7 +44,7 @@ pub struct Launcher {
     pub(crate) preassign: Option<&'static str>,
     /// Followed by the id of a session to continue. Empty if it cannot.
     pub(crate) resume: &'static [&'static str],
-    /// The command that quits it.
+    /// The command that quits it. Empty if it has none.
     pub quit: &'static str,
     /// The variables that move its home, each with the value that gives a certain home.
     pub(crate) home_variables: &'static [(&'static str, HomePart)],
@@ -66,6 +66,10 @@ pub(crate) enum FirstPrompt {
     Operand,
     /// As `FLAG=prompt`.
     Flag(&'static str),
+    /// As the last argument, where `--` is not known to be taken.
+    Word,
+    /// Only in its prompt box.
+    Typed,
 }
 
 /// What a transcript says of how its session last ran.
@@ -248,11 +252,14 @@ impl dyn Engine {
         plan.args.extend_from_slice(operands);
         let is_fresh = request.resumed.is_none() && !opens_by_itself && operands.is_empty();
         if let Some(prompt) = request.prompt.filter(|prompt| is_fresh && suits_an_argument(prompt)) {
+            let before = plan.args.len();
             match launcher.prompt {
                 FirstPrompt::Operand => plan.push(["--", prompt]),
                 FirstPrompt::Flag(flag) => plan.push([&format!("{flag}={prompt}")]),
+                FirstPrompt::Word if !prompt.starts_with('-') => plan.push([prompt]),
+                FirstPrompt::Word | FirstPrompt::Typed => {}
             }
-            plan.has_prompt = true;
+            plan.has_prompt = plan.args.len() > before;
         }
         if !plan.set.is_empty() {
             plan.env.set(SET_BY_LAUNCH, plan.set.join(" "));
@@ -262,7 +269,7 @@ impl dyn Engine {
 
     fn set_mode(&self, mode: Mode, plan: &mut LaunchPlan) -> Result<(), String> {
         let launcher = self.launcher();
-        let words = launcher.words_for(mode).ok_or_else(|| {
+        let words = self.mode_words(mode, &plan.env).ok_or_else(|| {
             let known: Vec<String> = launcher.modes().map(|mode| mode.to_string()).collect();
             let instead = match &known[..] {
                 [] => "leave the mode out".to_owned(),

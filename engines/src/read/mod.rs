@@ -194,7 +194,7 @@ pub(crate) struct Sink {
 impl Sink {
     pub fn push(&mut self, session: &str, event: Event) {
         match self.runs.last_mut() {
-            Some(run) if run.session == session => run.events.push(event),
+            Some(run) if run.session == session && !run.aside => run.events.push(event),
             _ => self.runs.push(Run { session: session.to_owned(), events: vec![event], aside: false }),
         }
     }

@@ -46,6 +46,21 @@ pub(crate) fn reader<P: RowParser>(database: &Path, path: &Path) -> Option<Box<d
     })
 }
 
+/// Opens a database read-only. Also returns whether no writer had it open.
+pub(crate) fn open(path: &Path) -> Result<(Connection, bool), ReadError> {
+    path.metadata()?;
+    // Opening a closed store the usual way would leave `-wal` and `-shm` files in the vendor's home.
+    let closed = ["-wal", "-journal"].iter().all(|suffix| !sibling(path, suffix).exists());
+    let mut uri = String::from("file:");
+    for byte in path.as_os_str().as_bytes() {
+        let _ = write!(uri, "%{byte:02x}");
+    }
+    uri += if closed { "?immutable=1" } else { "" };
+    let db = Connection::open_with_flags(uri, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?;
+    db.busy_timeout(PATIENCE)?;
+    Ok((db, closed))
+}
+
 struct Sqlite<P> {
     path: PathBuf,
     db: Option<Connection>,
@@ -64,19 +79,8 @@ struct Position<P> {
 impl<P> Sqlite<P> {
     fn db(&mut self) -> Result<&mut Connection, ReadError> {
         if self.db.is_none() {
-            self.path.metadata()?;
-            // Opening a closed store the usual way would leave `-wal` and `-shm` files in the vendor's home.
-            self.closed = ["-wal", "-journal"].iter().all(|suffix| !sibling(&self.path, suffix).exists());
-            let mut uri = String::from("file:");
-            for byte in self.path.as_os_str().as_bytes() {
-                let _ = write!(uri, "%{byte:02x}");
-            }
-            uri += if self.closed { "?immutable=1" } else { "" };
-            let db = Connection::open_with_flags(
-                uri,
-                OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
-            )?;
-            db.busy_timeout(PATIENCE)?;
+            let db;
+            (db, self.closed) = open(&self.path)?;
             self.db = Some(db);
         }
         Ok(self.db.as_mut().expect("it was just opened"))

@@ -2,6 +2,9 @@
 
 use super::view::{Span, View, regex};
 
+const NUMBER: &str = r"^([0-9]{1,2})\.(?: +|$)";
+const BARE_NUMBER: &str = r"^([0-9]{1,2}) +";
+
 /// How a dialog sets out its rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Layout {
@@ -9,6 +12,8 @@ pub(crate) enum Layout {
     Bare,
     /// A list, numbered or not, with this sign before the selected row.
     Marked(char),
+    /// The same, numbered without full stops.
+    Counted(char),
     /// A numbered list in which the selected row has another background.
     Lit,
     /// Rows such as `1 (○) Yes` or `z [ ] Other`, of which the selected one has another background.
@@ -45,14 +50,14 @@ struct Line {
 }
 
 impl Line {
-    fn of(view: &View, span: &Span, mark: Option<char>) -> Line {
+    fn of(view: &View, span: &Span, mark: Option<char>, number: &'static str) -> Line {
         let text = view.at(span).trim_start();
         let mark = mark.filter(|&mark| text.starts_with(mark));
         // Arrows take the mark's place where a list scrolls.
         let rest = text.strip_prefix(|first| Some(first) == mark || "↑↓".contains(first)).unwrap_or(text);
         // A menu may tick its current value.
         let rest = rest.trim_start_matches([' ', '✔']);
-        let numbered = regex(r"^([0-9]{1,2})\.(?: +|$)").captures(rest);
+        let numbered = regex(number).captures(rest);
         let start = span.end - rest.len();
         Line {
             mark,
@@ -68,8 +73,9 @@ impl Layout {
     pub(super) fn rows(self, view: &View, lines: &[Span], described: bool) -> Rows {
         let rows = match self {
             Layout::Bare => None,
-            Layout::Marked(mark) => list(view, lines, Some(mark), described),
-            Layout::Lit => list(view, lines, None, described),
+            Layout::Marked(mark) => list(view, lines, Some(mark), NUMBER, described),
+            Layout::Counted(mark) => list(view, lines, Some(mark), BARE_NUMBER, described),
+            Layout::Lit => list(view, lines, None, NUMBER, described),
             Layout::Radio => radio(view, lines, described),
             Layout::Buttons => buttons(view, lines),
         };
@@ -122,8 +128,14 @@ fn is_lit(view: &View, line: &Span, at: usize) -> bool {
     unlit.iter().all(|&plain| view.style(plain).background != view.style(at).background)
 }
 
-fn list(view: &View, spans: &[Span], mark: Option<char>, described: bool) -> Option<Rows> {
-    let lines: Vec<Line> = spans.iter().map(|span| Line::of(view, span, mark)).collect();
+fn list(
+    view: &View,
+    spans: &[Span],
+    mark: Option<char>,
+    number: &'static str,
+    described: bool,
+) -> Option<Rows> {
+    let lines: Vec<Line> = spans.iter().map(|span| Line::of(view, span, mark, number)).collect();
     // The text above may hold lists and marks of its own, so the search is from the bottom.
     let marked = lines.iter().rposition(|line| line.mark.is_some());
     if mark.is_some() && marked.is_none() {

@@ -1,11 +1,18 @@
 //! One folder an engine, and beside them what several share.
 
+mod amp;
+mod antigravity;
+mod blocks;
 mod claude;
 mod codex;
 mod command_hook;
+mod commandcode;
 mod copilot;
+mod cursor;
+mod devin;
 mod grok;
 mod kilo;
+mod muse;
 mod opencode;
 mod pi;
 
@@ -19,4 +26,10 @@ pub(crate) const ALL: &[&dyn Engine] = &[
     &kilo::ENGINE,
     &copilot::Copilot,
     &grok::Grok,
+    &amp::Amp,
+    &antigravity::Antigravity,
+    &commandcode::CommandCode,
+    &cursor::Cursor,
+    &devin::Devin,
+    &muse::Muse,
 ];

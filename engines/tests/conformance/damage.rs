@@ -4,12 +4,19 @@ use std::fs;
 
 use paddock_engines::{Body, Skipped};
 
-use crate::fixture::{Fixture, write};
+use crate::fixture::{Fixture, Lack, write};
 use crate::history::History;
 
 /// Each recording's read before and after `edit` changes its transcripts, and how many those are.
 fn edited(edit: impl Fn(&str) -> Vec<u8>) -> Vec<(History, History, u64)> {
-    let reads = Fixture::all().map(|fixture| fixture.copy()).map(|scratch| {
+    edited_among(Fixture::all(), edit)
+}
+
+fn edited_among(
+    fixtures: impl Iterator<Item = Fixture>,
+    edit: impl Fn(&str) -> Vec<u8>,
+) -> Vec<(History, History, u64)> {
+    let reads = fixtures.map(|fixture| fixture.copy()).map(|scratch| {
         let (before, files) = (scratch.read(), scratch.line_files());
         files.iter().for_each(|(file, bytes)| write(file, edit(str::from_utf8(bytes).unwrap())));
         let changed = files.iter().filter(|(file, bytes)| fs::read(file).unwrap() != *bytes).count();
@@ -63,7 +70,8 @@ fn a_broken_first_line_leaves_the_sessions_turns() {
     let turns = |history: &History| -> Vec<_> {
         history.conversations().map(|(id, read)| (id.to_owned(), read.turns.len())).collect()
     };
-    for (before, after, files) in edited(|text| text[1..].into()) {
+    let with_headers = Fixture::all().filter(|fixture| !fixture.expected().lacks.contains(&Lack::Header));
+    for (before, after, files) in edited_among(with_headers, |text| text[1..].into()) {
         assert_eq!(after.skipped.broken, files);
         // A sub-agent's first line can be its prompt.
         let top_level = |(id, _): &(String, usize)| before.conversation(id).session.parent.is_none();

@@ -28,11 +28,23 @@ pub struct Expected {
     pub failed_tools: Vec<String>,
     pub errors: Vec<String>,
     pub signals: String,
-    pub home_variable: String,
+    pub home_variable: Option<String>,
+    #[serde(default)]
+    pub lacks: Vec<Lack>,
     pub titles: BTreeMap<String, String>,
     pub parents: BTreeMap<String, String>,
     pub screens: BTreeMap<String, Vec<String>>,
     pub commands: BTreeMap<String, String>,
+}
+
+/// What a vendor's transcripts do not have.
+#[derive(PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Lack {
+    /// A line before the first prompt.
+    Header,
+    /// The results of tools.
+    Results,
 }
 
 impl Fixture {

@@ -12,14 +12,14 @@ use crate::fixture::{Fixture, Scratch, write};
 use crate::install::{self, Installed};
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Recorded {
-    at: f64,
-    event: String,
-    payload: Value,
+pub struct Recorded {
+    pub at: f64,
+    pub event: String,
+    pub payload: Value,
 }
 
 /// The lines that the engine's hooks log for `events`; `None` if that takes Node, and there is none.
-fn logged(name: &str, events: &[Recorded]) -> Option<Vec<HookLine>> {
+pub fn logged(name: &str, events: &[Recorded]) -> Option<Vec<HookLine>> {
     let installed = Installed::in_empty_home(name);
     if installed.is_plugin() {
         run_plugin(&installed, events)?;
@@ -44,7 +44,7 @@ fn logged(name: &str, events: &[Recorded]) -> Option<Vec<HookLine>> {
     Some(heard.collect())
 }
 
-fn run_plugin(installed: &Installed, events: &[Recorded]) -> Option<()> {
+pub fn run_plugin(installed: &Installed, events: &[Recorded]) -> Option<()> {
     let home = installed.scratch.path();
     write(&home.join("plugin.mjs"), installed.text().unwrap());
     write(&home.join("events"), events.iter().map(|event| format!("{}\n", json!(event))).collect::<String>());

@@ -55,7 +55,7 @@ impl Installed {
     }
 
     pub fn is_plugin(&self) -> bool {
-        self.file().extension().is_some_and(|extension| extension == "js")
+        self.file().extension().is_some_and(|extension| extension == "js" || extension == "ts")
     }
 
     pub fn handlers(&self) -> Vec<Handler> {

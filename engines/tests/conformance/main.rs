@@ -4,11 +4,16 @@
 //! a file in `expected/` for what the recording's `truth.json` does not say. A vendor's own quirks are
 //! in the module of its name, as small made-up records.
 
+mod amp;
+mod antigravity;
 mod claude;
 mod codex;
+mod commandcode;
 mod copilot;
+mod cursor;
 mod damage;
 mod database;
+mod devin;
 mod fixture;
 mod grok;
 mod history;
@@ -17,6 +22,7 @@ mod install;
 mod kilo;
 mod launch;
 mod layouts;
+mod muse;
 mod opencode;
 mod pi;
 mod piecewise;

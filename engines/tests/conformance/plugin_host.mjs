@@ -39,7 +39,33 @@ async function busPlugin() {
     type.startsWith("hook:") ? hooks[type.slice(5)]?.(properties) : hooks.event({ event: { type, properties } })
 }
 
-const deliver = plugin.default ? extension() : await busPlugin()
+/** Amp's way: as Pi's, with a thread to ask. `state`, `title` and `stored` change what that thread reports. */
+function threadPlugin() {
+  const [handlers, listeners, stored, activeThread] = [new Map(), new Map(), new Map(), { current: null }]
+  const helpers = { filePathFromURI: (uri) => new URL(uri).pathname }
+  const system = { workspaceRoot: "file:///home/dev/project" }
+  plugin.default({ on: (name, handler) => handlers.set(name, handler), activeThread, helpers, system })
+  if (handlers.has("tool.call")) throw new Error("a handler of tool.call decides on the tool")
+  return async (name, payload) => {
+    const id = payload?.thread.id
+    const observable = (kind) => ({ subscribe: (listener) => listeners.set(`${kind} ${id}`, listener) })
+    const thread = {
+      state: observable("state"),
+      title: observable("title"),
+      parentThreadID: async () => payload.parent ?? null,
+      messages: async ({ limit }) => (stored.get(id) ?? []).slice(-Math.min(limit, 20)),
+    }
+    if (name === "session.start" && payload) activeThread.current = payload.thread
+    if (name === "stored") stored.set(id, payload?.messages)
+    listeners.get(`${name} ${id}`)?.(payload[name])
+    const reply = await handlers.get(name)?.(payload, { thread })
+    await new Promise(setImmediate)
+    // Its neutral reply is an empty object.
+    return name === "agent.start" && JSON.stringify(reply) === "{}" ? undefined : reply
+  }
+}
+
+const deliver = plugin.description ? threadPlugin() : plugin.default ? extension() : await busPlugin()
 for (const { at, event, payload } of events) {
   advance(at * 1000)
   if ((await deliver(event, payload)) !== undefined) throw new Error(`${event} returned a value, which steers the agent`)

@@ -32,7 +32,8 @@ fn a_directory_flag_names_the_project() {
 #[test]
 fn the_vendors_variable_moves_its_home_unless_it_is_empty() {
     for fixture in Fixture::all() {
-        let (scratch, variable) = (Scratch::new(fixture.name), fixture.expected().home_variable);
+        let Some(variable) = fixture.expected().home_variable else { continue };
+        let scratch = Scratch::new(fixture.name);
         let home = |value: &str| fixture.engine.home(&Env::at(scratch.path()).with(&variable, value));
         assert!(home("/other").config.starts_with("/other"));
         assert!(home("~/other").config.starts_with(scratch.path().join("other")));

@@ -44,7 +44,7 @@ fn every_recorded_screen_shows_its_state_with_or_without_its_title() {
 /// The agent's answer ends with each part of each other screen in turn, just above the prompt box.
 #[test]
 fn a_conversation_that_quotes_a_dialog_or_a_spinner_is_still_idle() {
-    let is_box = |line: &str| line.starts_with("──") || line.trim_start().starts_with(['┃', '╭']);
+    let is_box = |line: &str| line.starts_with("──") || line.trim_start().starts_with(['┃', '╭', '▄']);
     for fixture in Fixture::all() {
         let idle = screen(&fixture, "idle");
         let lines: Vec<&str> = idle.text.lines().collect();

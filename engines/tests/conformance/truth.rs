@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use paddock_engines::{Body, Conversation, Outcome, Session, Skipped, Tokens, Turn};
 use serde::Deserialize;
 
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, Lack};
 
 #[derive(Deserialize)]
 struct Truth {
@@ -121,7 +121,8 @@ fn every_turn_ends_and_every_tool_returns() {
     for fixture in Fixture::all() {
         for turn in turns(&fixture) {
             assert!(turn.ended_at >= Some(turn.started_at), "{}: {turn:?}", fixture.name);
-            assert!(turn.tools.iter().all(|tool| tool.ok.is_some()), "{}: {turn:?}", fixture.name);
+            let returns = !fixture.expected().lacks.contains(&Lack::Results);
+            assert!(turn.tools.iter().all(|tool| tool.ok.is_some() == returns), "{}: {turn:?}", fixture.name);
         }
     }
 }

@@ -57,6 +57,8 @@ pub enum Input {
         sighting: Sighting,
         by: Witness,
     },
+    /// No tool or sub-agent is running, whatever the transcript has left open.
+    NothingRuns,
     Exited,
 }
 
@@ -186,6 +188,7 @@ impl Status {
             Input::Subagent { session, working: true } => drop(self.subagents.insert(session)),
             Input::Subagent { session, working: false } => drop(self.subagents.remove(&session)),
             Input::Seen { sighting, by } => self.see(at, sighting, by),
+            Input::NothingRuns => (self.doing, self.subagents) = (None, BTreeSet::new()),
             Input::Exited => {
                 // A turn left open has no outcome: a shared server may yet finish it.
                 self.open = false;

@@ -248,3 +248,20 @@ proptest! {
         prop_assert_eq!(shown(&then(Status::default(), merged)), expected);
     }
 }
+
+#[test]
+fn a_tool_that_was_cut_short_without_a_record_holds_the_turn_open_only_until_nothing_runs() {
+    let called = Input::Called { call: Key(2), doing: "sleep".to_owned(), asks_user: false };
+    let looks = |from| {
+        [from, from + 500].map(|at| (at, Input::Seen { sighting: Sighting::Idle, by: Witness::SureScreen }))
+    };
+    let held = then(
+        fold([(0, PROMPT), (1, subagent(true)), (2, called), (3, screen(Sighting::Working))]),
+        looks(1000),
+    );
+    assert_eq!(held.state(), State::Working);
+    assert_eq!(
+        shown(&then(then(held, [(2000, Input::NothingRuns)]), looks(2000))),
+        (State::Idle, Some(Interrupted))
+    );
+}

@@ -88,7 +88,14 @@ fn wrong_events_turns_and_usage_are_replaced_by_backfill_with_higher_seqs() {
 fn a_transcript_that_has_moved_is_corrected_as_backfill() {
     for (recording, file, _) in with_lines() {
         recording.read_with(faulty(&recording));
-        let (last, folder) = (recording.rows().last().unwrap().seq, file.parent().unwrap());
+        let (rows, places) = (recording.rows(), recording.places(recording.engine));
+        let is_below_root = |folder: &&Path| places.iter().all(|place| place.root.path != *folder);
+        // A folder may be what names the session.
+        let is_free = |folder: &&Path| rows.iter().all(|row| !folder.ends_with(&row.session));
+        let Some(folder) = file.ancestors().skip(1).take_while(is_below_root).filter(is_free).last() else {
+            continue;
+        };
+        let last = rows.last().unwrap().seq;
         fs::rename(folder, folder.with_file_name("moved")).unwrap();
         recording.read_with(sound(&recording, 2));
         let rows = recording.rows();
