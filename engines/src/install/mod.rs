@@ -17,6 +17,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 pub(crate) use splice::parse_settings;
 pub use template::Handler;
+pub(crate) use yaml::setting as yaml_setting;
 
 use crate::{Env, Home, HookLine};
 

@@ -94,6 +94,11 @@ pub(super) fn handlers(hooks: &Hooks, text: &str) -> Vec<Handler> {
     located(hooks, text).into_iter().map(|(handler, _)| handler).collect()
 }
 
+/// The text of the value at `path`, if that is no table or list.
+pub(crate) fn setting(text: &str, path: &[&str]) -> Option<String> {
+    Some(find(text, path)?.value?.as_scalar()?.as_string())
+}
+
 fn located(hooks: &Hooks, text: &str) -> Vec<(Handler, YamlNode)> {
     let table = find(text, &[&Template::of(hooks).table]).and_then(|table| table.value);
     let mut own = Vec::new();

@@ -11,6 +11,7 @@ mod copilot;
 mod cursor;
 mod devin;
 mod grok;
+mod hermes;
 mod kilo;
 mod muse;
 mod opencode;
@@ -26,10 +27,5 @@ pub(crate) const ALL: &[&dyn Engine] = &[
     &kilo::ENGINE,
     &copilot::Copilot,
     &grok::Grok,
-    &amp::Amp,
-    &antigravity::Antigravity,
-    &commandcode::CommandCode,
-    &cursor::Cursor,
-    &devin::Devin,
-    &muse::Muse,
+&amp::Amp, &antigravity::Antigravity, &commandcode::CommandCode, &cursor::Cursor, &devin::Devin, &muse::Muse, &hermes::Hermes,
 ];

@@ -16,6 +16,7 @@ mod database;
 mod devin;
 mod fixture;
 mod grok;
+mod hermes;
 mod history;
 mod hooks;
 mod install;

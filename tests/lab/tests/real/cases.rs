@@ -262,8 +262,8 @@ fn usage_equals_the_models_ledger() -> Result<()> {
         wait::until(PADDOCK_TIMEOUT, || {
             let mut billed = Tokens::default();
             for (index, request) in ledger(sandbox)?.iter().enumerate() {
-                // Until the compaction, a side request asks for a title, which no vendor records.
-                if !request.side || index >= before_compaction {
+                // Until the compaction, a side request asks for a title, which only Hermes records.
+                if !request.side || index >= before_compaction || column.engine == "hermes" {
                     billed.input += request.input;
                     billed.cache_read += request.cache_read;
                     billed.output += request.output;

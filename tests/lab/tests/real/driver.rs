@@ -72,7 +72,8 @@ impl<'a> Driver<'a> {
     pub fn start(self, name: &str, words: &str) -> Result<()> {
         let (_, own) = self.column.command.split_once(' ').unwrap_or_default();
         self.ok(&format!("new {} --name {name} {words} -- {own}", self.column.engine))?;
-        if self.column.words.hook_review.is_some()
+        // Hermes asks about each hook.
+        while self.column.words.hook_review.is_some()
             && Paddock(self.sandbox).hook_state(self.column.engine)? == "untrusted"
         {
             crate::wait::until(crate::wait::VENDOR_TIMEOUT, || self.ok(&format!("answer {name} 2")))?;

@@ -5,6 +5,7 @@ mod claude;
 mod codex;
 mod copilot;
 mod grok;
+mod hermes;
 mod kilo;
 mod opencode;
 mod pi;
@@ -27,6 +28,7 @@ pub const COLUMNS: &[Column] = &[
     kilo::COLUMN,
     copilot::COLUMN,
     grok::COLUMN,
+    hermes::COLUMN,
 ];
 
 /// Keys by their tmux names.
