@@ -68,7 +68,12 @@ impl Place {
     pub fn open(&self, file: &Path) -> Option<(PathBuf, Box<dyn Reader>)> {
         let named = self.named.join(file.strip_prefix(&self.root.path).ok()?);
         let reader = self.engine.transcripts().open(&self.home, &named)?;
-        Some((self.root.path.join(reader.path().strip_prefix(&self.named).ok()?), reader))
+        let path = match reader.path().strip_prefix(&self.named) {
+            Ok(within) => self.root.path.join(within),
+            // The file only adds to a database in another root.
+            Err(_) => real_path(reader.path().parent()?).join(reader.path().file_name()?),
+        };
+        Some((path, reader))
     }
 }
 

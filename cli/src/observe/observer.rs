@@ -290,6 +290,10 @@ impl Observer {
                 agent.pending.push((now, Input::NothingRuns));
             }
             agent.pending.extend(sighting.map(|sighting| (now, Input::Seen { sighting, by })));
+            if sighting.is_none() && screens.contains_key(&agent.id) && agent.status.state() == State::Waiting
+            {
+                agent.pending.push((now, Input::Unrecognised));
+            }
             if gone.contains(&agent.id) {
                 agent.pending.push((now, Input::Exited));
                 agent.is_lost = was_lost(agent, &self.folders);

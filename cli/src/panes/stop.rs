@@ -12,7 +12,6 @@ use super::{Control, Deadline, answer, wait, worktrees};
 use crate::observe::process::{ProcessId, is_alive};
 use crate::observe::{Agent, Amendment, Known};
 
-const BETWEEN_KEYS: Duration = Duration::from_millis(100);
 /// The key can come before the engine listens for it. Pressed twice in quick succession, it means something else.
 const BETWEEN_TRIES: Duration = Duration::from_millis(2500);
 const TRIES: usize = 4;
@@ -41,12 +40,14 @@ impl Control {
             } else if tries == 0 || !is_over {
                 for key in signs.keys.interrupt {
                     keyboard.press(key, &keyboard.look()?)?;
-                    std::thread::sleep(BETWEEN_KEYS);
+                    std::thread::sleep(signs.keys.interrupt_pause);
                 }
             }
             let ended = self.until(known, Deadline::after(BETWEEN_TRIES), |agent| !is_in_turn(agent));
             known = ended.or_else(|_| self.refresh(agent))?;
             if !is_in_turn(&known.agent) {
+                // The transcript can tell of the end before the screen does.
+                keyboard.look_for(REACTION, |sight| signs.read(&sight.screen) != Some(Sighting::Working))?;
                 // A prompt that had no reply yet goes back into the box, where it would block the next.
                 if !had_draft && keyboard.look_for(RESTORING, |sight| keyboard.has_draft(sight))?.is_some() {
                     keyboard.clear_draft()?;

@@ -64,8 +64,10 @@ pub(crate) enum Place {
 /// The keys that steer an engine outside its dialogs, by their tmux names.
 #[derive(Clone, Copy, Debug)]
 pub struct Keys {
-    /// They end the running turn, pressed one at a time with a tenth of a second between them.
+    /// They end the running turn, pressed one at a time.
     pub interrupt: &'static [&'static str],
+    /// The pause after each of those.
+    pub interrupt_pause: Duration,
     /// Pressed again and again, they empty the prompt box. They do nothing to an empty one.
     pub clear_draft: &'static [&'static str],
     /// The least pause between a bracketed paste showing in the box and Enter.
@@ -75,6 +77,7 @@ pub struct Keys {
 impl Keys {
     pub(crate) const USUAL: Keys = Keys {
         interrupt: &["Escape"],
+        interrupt_pause: Duration::from_millis(100),
         // The cursor may be anywhere. The single deletions join lines, and leave shell mode.
         clear_draft: &["C-u", "BSpace", "C-k", "DC"],
         // Enter was taken with no pause at all. This is a margin for a pop-up to settle.

@@ -27,5 +27,11 @@ pub(crate) const ALL: &[&dyn Engine] = &[
     &kilo::ENGINE,
     &copilot::Copilot,
     &grok::Grok,
-&amp::Amp, &antigravity::Antigravity, &commandcode::CommandCode, &cursor::Cursor, &devin::Devin, &muse::Muse, &hermes::Hermes,
+    &amp::Amp,
+    &antigravity::Antigravity,
+    &commandcode::CommandCode,
+    &cursor::Cursor,
+    &devin::Devin,
+    &muse::Muse,
+    &hermes::Hermes,
 ];

@@ -15,6 +15,8 @@ use super::Limit;
 const DIALOG_DELAY: Duration = Duration::from_millis(1500);
 /// How long a screen can go on showing what is over.
 const SCREEN_LAG: Duration = Duration::from_millis(400);
+/// How long a spinner can outlast its turn's last record. Some vendors take a second on a busy machine.
+const SPINNER_LAG: Duration = Duration::from_millis(2000);
 /// An agent that looks idle in an open turn is believed on a second look, at least this much later.
 /// By then a turn that ended well has its record on disk, and one that is beginning shows it.
 const SECOND_LOOK: Duration = Duration::from_millis(300);
@@ -59,6 +61,8 @@ pub enum Input {
     },
     /// No tool or sub-agent is running, whatever the transcript has left open.
     NothingRuns,
+    /// Its screen shows nothing that is known.
+    Unrecognised,
     Exited,
 }
 
@@ -189,6 +193,8 @@ impl Status {
             Input::Subagent { session, working: false } => drop(self.subagents.remove(&session)),
             Input::Seen { sighting, by } => self.see(at, sighting, by),
             Input::NothingRuns => (self.doing, self.subagents) = (None, BTreeSet::new()),
+            // Between a start-up dialog and the prompt box, some vendors take seconds to load.
+            Input::Unrecognised => self.asks.retain(|ask| ask.needs != WaitingFor::Setup),
             Input::Exited => {
                 // A turn left open has no outcome: a shared server may yet finish it.
                 self.open = false;
@@ -240,7 +246,7 @@ impl Status {
         self.asks.retain(|ask| !ask.shown && at.since(ask.at) < DIALOG_DELAY);
         if sighting == Sighting::Working {
             self.doubt = None;
-            let is_news = self.busy.is_none() && !self.open && at.since(self.turn_at) > SCREEN_LAG;
+            let is_news = self.busy.is_none() && !self.open && at.since(self.turn_at) > SPINNER_LAG;
             if by == Witness::Report || is_news {
                 self.busy = Some(by);
             }

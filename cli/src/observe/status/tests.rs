@@ -212,6 +212,18 @@ fn a_start_up_dialog_waits_until_the_prompt_box_shows() {
 }
 
 #[test]
+fn an_unknown_screen_ends_a_start_up_dialog_but_no_other() {
+    let after = |needs| fold([(1000, screen(Sighting::Waiting(needs))), (1900, Input::Unrecognised)]).state();
+    assert_eq!((after(Setup), after(Approval)), (State::Starting, State::Waiting));
+}
+
+#[test]
+fn a_spinner_that_outlasts_its_turn_is_no_new_work() {
+    let at = |at| fold([(0, PROMPT), (100, ended(Completed)), (at, screen(Sighting::Working))]).state();
+    assert_eq!((at(1200), at(5000)), (State::Idle, State::Working));
+}
+
+#[test]
 fn the_users_own_menu_is_not_a_question() {
     assert_eq!(
         fold([(0, PROMPT), (100, ended(Completed)), (900, report(Sighting::Dialog))]).state(),

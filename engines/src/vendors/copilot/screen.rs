@@ -1,5 +1,7 @@
 //! Copilot's screens. The prompt box is shaded where the terminal tells its colours, and otherwise between rules.
 
+use std::time::Duration;
+
 use crate::screen::Place::Footer;
 use crate::screen::{Form, Layout, Opens, OwnAnswer, PromptBox, ZERO_WIDTH_SPACE};
 use crate::{Keys, Mode, Sighting, Signs, WaitingFor};
@@ -60,7 +62,12 @@ pub(super) static SIGNS: Signs = Signs {
         },
         Form { foot: r"(?m)^\n(?: .*\n){1,2}─+\n\z", own_answer: None, ..ASK },
     ],
-    keys: Keys { interrupt: &["Escape", "Escape"], ..Keys::USUAL },
+    // It misses the second if that comes before it has drawn "esc again".
+    keys: Keys {
+        interrupt: &["Escape", "Escape"],
+        interrupt_pause: Duration::from_millis(300),
+        ..Keys::USUAL
+    },
 };
 
 const APPROVAL: Sighting = Sighting::Waiting(WaitingFor::Approval);

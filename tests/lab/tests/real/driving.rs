@@ -1,6 +1,9 @@
 //! Starting and steering the real CLIs with Paddock's commands.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, ensure};
+use regex::Regex;
 
 use crate::agent::Agent;
 use crate::cases::{BOTH, any_engine, on_columns};
@@ -28,12 +31,17 @@ fn a_long_and_awkward_prompt_arrives_unchanged() -> Result<()> {
             if at_launch {
                 driver.start(name, "- </tmp/prompt")?;
             } else {
-                ensure!(
-                    driver.ok(&format!("send {name} --wait \"$(cat /tmp/prompt)\""))?
-                        == format!("Got {lines}")
-                );
+                let answer = driver.ok(&format!("send {name} --wait \"$(cat /tmp/prompt)\""))?;
+                // Copilot gives the model only the name of a file that holds a long paste.
+                ensure!(answer == format!("Got {lines}") || (column.engine == "copilot" && lines > 1000));
             }
-            let copies: usize = driver.last_texts()?.iter().map(|text| text.matches(&prompt).count()).sum();
+            let mut texts = driver.last_texts()?;
+            // Grok does the same with the middle of any long prompt.
+            let filed = Regex::new(r"/home/dev/\S+/(paste-|prompt_)\d+\.txt")?;
+            let files: BTreeSet<_> =
+                texts.iter().flat_map(|text| filed.find_iter(text)).map(|path| path.as_str()).collect();
+            texts.extend(files.into_iter().map(|path| sandbox.read(path)).collect::<Result<Vec<_>>>()?);
+            let copies: usize = texts.iter().map(|text| text.matches(&prompt).count()).sum();
             ensure!(copies == 1, "the model got {copies} exact copies of a prompt of {lines} lines");
         }
         Ok(())
