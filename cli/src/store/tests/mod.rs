@@ -82,7 +82,10 @@ impl Recording {
     fn transcripts(&self) -> Vec<PathBuf> {
         let (transcripts, home) = (self.engine.transcripts(), self.engine.home(&Env::at(&self.home)));
         let files: BTreeSet<_> = transcripts.files(&home).into_iter().map(Result::unwrap).collect();
-        files.into_iter().filter(|file| transcripts.open(&home, file).is_some()).collect()
+        // A file that only adds to a database is no transcript.
+        let is_one =
+            |file: &PathBuf| transcripts.open(&home, file).is_some_and(|reader| reader.path() == file);
+        files.into_iter().filter(is_one).collect()
     }
 
     /// The transcripts that have one record a line, each with its bytes, the longest first.

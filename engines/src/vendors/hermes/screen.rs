@@ -8,8 +8,12 @@ pub(super) static SIGNS: Signs = Signs {
     states: &[
         (Footer(1), r"\AAllow this hook to run\? \[y/N\]:", Sighting::Waiting(WaitingFor::Setup)),
         (Footer(6), r"(?m)^ +type 1/2/3.*\n(.*\n){1,2}─+\n⚠.*(\n─+)?\z", Sighting::Dialog),
-        (Footer(12), r"(?m)^─+\n⚠.*(\n[^─].*)*(\n─+)?\z", Sighting::Waiting(WaitingFor::Approval)),
-        (Footer(12), r"(?m)^─+\n[?✎🔐🔑].*(\n[^─].*)*(\n─+)?\z", Sighting::Waiting(WaitingFor::Question)),
+        (Footer(12), r"(?m)^─+\n⚠( ❯.*)?(\n─+)?\z", Sighting::Waiting(WaitingFor::Approval)),
+        (
+            Footer(12),
+            r"(?m)^─+\n([?🔐🔑]( ❯.*)?|✎.*(\n[^─].*)*)(\n─+)?\z",
+            Sighting::Waiting(WaitingFor::Question),
+        ),
         (Footer(12), r"(?m)^─+\n[⚕\u{2801}-\u{28ff}].*(\n[^─].*)*(\n─+)?\z", Sighting::Working),
         // The status bar counts the sub-agents that are at work.
         (Footer(12), r"(?m)^ ⚕ .* ⛓ \d.*\n─+\n.*(\n[^─].*)*(\n─+)?\z", Sighting::Working),
@@ -50,7 +54,7 @@ pub(super) static SIGNS: Signs = Signs {
         },
         Form {
             foot: r"(?m)^(?<body>│ [❯ ] \d+\. Other) \(type your.*\n(?:.*\n){1,9}─+\n\?.*\n(?:─+\n)?\z",
-            own_answer: Some(OwnAnswer { label: "Other", opens: Opens::OnConfirm { close: "C-c" } }),
+            own_answer: Some(OwnAnswer { label: "Other", opens: Opens::OnConfirm { close: "C-q" } }),
             ..BOX
         },
         Form {
@@ -59,13 +63,14 @@ pub(super) static SIGNS: Signs = Signs {
             ..BOX
         },
     ],
-    keys: Keys { interrupt: &["C-c"], ..Keys::USUAL },
+    // A second Ctrl+C within two seconds would quit, even in another turn.
+    keys: Keys { interrupt: &["C-q"], ..Keys::USUAL },
 };
 
 const BOX: Form = Form {
     head: r"(?m)^╭.*\n",
     gutter: Some(r"^│(?<text>.*?) *│?$"),
     layout: Layout::Marked('❯'),
-    deny: Move::Finish("C-c"),
+    deny: Move::Finish("C-q"),
     ..Form::USUAL
 };

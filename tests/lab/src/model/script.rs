@@ -141,7 +141,9 @@ fn steps_in(message: &Message) -> Vec<(&str, &str)> {
 
 /// Hermes joins prompts into one text, with a blank line between them.
 fn parts(message: &Message) -> impl DoubleEndedIterator<Item = &str> {
-    let texts = message.texts.iter().flat_map(|text| text.split_inclusive("]]\n\n"));
+    // Its report of a sub-agent quotes that one's script.
+    let prompts = message.texts.iter().filter(|text| !text.starts_with("[ASYNC DELEGATION"));
+    let texts = prompts.flat_map(|text| text.split_inclusive("]]\n\n"));
     texts.collect::<Vec<_>>().into_iter()
 }
 

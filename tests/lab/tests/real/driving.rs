@@ -21,6 +21,7 @@ const AWKWARD: &str = r#"-x "double" 'single' $(x) `y` #{pane_id} \n é 日本�
 fn a_long_and_awkward_prompt_arrives_unchanged() -> Result<()> {
     on_columns(&[Hooks::Off], any_engine, |sandbox, column, _| {
         let driver = Driver::new(sandbox, column)?;
+        let filed = Regex::new(r"/home/dev/\S+/(paste-|prompt_)\d+\.txt")?;
         // The second is too long for an argument.
         for (name, lines, at_launch) in
             [("a", 1700, true), ("b", 2500, true), ("a", 1701, false), ("a", 3, false)]
@@ -37,7 +38,6 @@ fn a_long_and_awkward_prompt_arrives_unchanged() -> Result<()> {
             }
             let mut texts = driver.last_texts()?;
             // Grok does the same with the middle of any long prompt.
-            let filed = Regex::new(r"/home/dev/\S+/(paste-|prompt_)\d+\.txt")?;
             let files: BTreeSet<_> =
                 texts.iter().flat_map(|text| filed.find_iter(text)).map(|path| path.as_str()).collect();
             texts.extend(files.into_iter().map(|path| sandbox.read(path)).collect::<Result<Vec<_>>>()?);

@@ -7,7 +7,7 @@ const WORDS: Words = Words {
     busy: r"Ctrl\+C cancel|⛓ 1|─\n\S ❯",
     failed: r"Non-retryable error \(HTTP 400\)",
     compacted: "Compressed: ",
-    interrupt: &["C-c"],
+    interrupt: &["C-q"],
     // Without `now` it asks first.
     new_session: "/clear now",
     quit: "/exit",
@@ -17,7 +17,7 @@ const WORDS: Words = Words {
         accept: &["y", "Enter", "y", "Enter", "y", "Enter", "y", "Enter", "y", "Enter"],
     }),
     // After its "Deny" row the turn goes on.
-    approval: Some(Approval { dialog: Dialog { sign: "1. Allow once", accept: &["1"] }, deny: &["C-c"] }),
+    approval: Some(Approval { dialog: Dialog { sign: "1. Allow once", accept: &["1"] }, deny: &["C-q"] }),
     question: Some(Question {
         dialog: Dialog { sign: "Hermes needs your input", accept: &["Enter"] },
         script: r#"[[call clarify {"question":"Which colour?","choices":["Red","Blue"]}]]"#,
