@@ -107,6 +107,7 @@ impl Turn {
         let mut turn = Turn::default();
         let mut calls: HashMap<Key, usize> = HashMap::new();
         let mut results: Vec<ToolResult> = Vec::new();
+        let mut called_at = None;
         for event in events {
             let opens = event.opens_turn();
             match event.body {
@@ -117,6 +118,7 @@ impl Turn {
                 Body::Reasoning(thought) => turn.steps.push(Step::Reasoning(thought.text)),
                 Body::Message(message) => turn.steps.push(Step::Message(message.text)),
                 Body::ToolCall(call) => {
+                    called_at = Some(event.at);
                     calls.insert(event.key, turn.tools.len());
                     turn.steps.push(Step::Tool(turn.tools.len()));
                     turn.tools.push(Tool { call, ok: None, excerpt: None });
@@ -128,6 +130,10 @@ impl Turn {
                 Body::Error(failure) => turn.error = Some(failure.reason),
                 Body::Session(_) | Body::State(_) => {}
             }
+        }
+        // The agent took the turn up again.
+        if called_at > turn.ended_at && turn.outcome == Some(Outcome::Completed) {
+            (turn.outcome, turn.ended_at) = (None, None);
         }
         for result in results {
             if let Some(&index) = calls.get(&result.call) {

@@ -66,6 +66,11 @@ pub trait Engine: Sync {
         true
     }
 
+    /// Whether what looks like the end of its work can turn out, a moment later, to be a failure or no end.
+    fn revises_ends(&self) -> bool {
+        false
+    }
+
     /// The folder in which the vendor reports on its running processes.
     fn report_folder(&self, _home: &Home) -> Option<PathBuf> {
         None

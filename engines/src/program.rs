@@ -2,6 +2,9 @@
 
 use crate::identity::{Identity, fits, is_interpreter};
 
+/// Among [`Program::headless`], it stands for a prompt that is given with no flag.
+pub(crate) const ANY_OPERAND: &str = "*";
+
 /// What a process of an engine is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -51,13 +54,20 @@ impl Program {
         } else if has(self.servers) {
             Some(Role::Server)
         } else {
-            Some(if has(self.headless) { Role::Headless } else { Role::Interactive })
+            let is_told =
+                self.headless.contains(&ANY_OPERAND) && words.iter().any(|word| !word.starts_with('-'));
+            Some(if is_told || has(self.headless) { Role::Headless } else { Role::Interactive })
         }
     }
 
     /// Whether an interpreter runs it, in which case it may only be a launcher for the real program.
     pub fn is_script(&self, args: &[String]) -> bool {
         self.own_args(args).is_some_and(|own| own.len() + 1 < args.len())
+    }
+
+    /// Whether the agent is the child of a launcher, which can replace it with another.
+    pub fn relaunches(&self) -> bool {
+        self.identity.relaunched_with.is_some()
     }
 
     /// The session that the process was started on. The user may since have left it.

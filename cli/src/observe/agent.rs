@@ -42,6 +42,8 @@ pub struct Agent {
     pub engine: String,
     /// `None` for a session that is running in a process that cannot be told.
     pub process: Option<ProcessId>,
+    /// The engine's own launcher. While that lives, another process can take the place of this one.
+    pub launcher: Option<ProcessId>,
     pub started: Time,
     pub headless: bool,
     pub cwd: String,
@@ -81,6 +83,9 @@ pub struct Agent {
     /// Hook signals and sightings that are yet to be folded in.
     #[serde(skip)]
     pub pending: Vec<(Time, Input)>,
+    /// Signs of rest that the vendor may yet revise.
+    #[serde(skip)]
+    pub held_ends: Vec<(Time, Input)>,
     /// A command wants its screen read now.
     #[serde(skip)]
     pub is_attended: bool,
@@ -169,7 +174,11 @@ impl Agent {
             }
         }
         inputs.append(&mut self.pending);
+        inputs.splice(..0, self.held_ends.drain(..));
         inputs.sort_by_key(|(at, _)| *at);
+        if self.vendor().revises_ends() {
+            self.held_ends = inputs::hold_ends(&mut inputs, self.status.open, now);
+        }
 
         let mut changed_at = None;
         for (at, input) in inputs {

@@ -113,13 +113,14 @@ fn runs_in(agent: &Agent, process: &Process) -> bool {
             && process.id.start >= launcher.start
             && process.id.session_leader() == Some(launcher.pid)
     };
-    agent.process.is_some_and(|own| own == process.id || is_launched(own))
+    let is_relaunched = agent.is_live() && agent.launcher.is_some() && agent.launcher == process.launcher;
+    is_relaunched || agent.process.is_some_and(|own| own == process.id || is_launched(own))
 }
 
 /// Takes what only the engine's own process shows.
 fn examine(agent: &mut Agent, process: &Process, env: &Env) -> KnownHome {
     let (engine, home) = (process.engine, process.engine.home(env));
-    (agent.process, agent.is_unexamined) = (Some(process.id), false);
+    (agent.process, agent.launcher, agent.is_unexamined) = (Some(process.id), process.launcher, false);
     agent.home = (home.config.clone(), home.data.clone());
     agent.launch.gateway = engine.gateway(&process.args, env);
     KnownHome { engine, home, since: process.started }

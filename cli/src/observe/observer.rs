@@ -95,6 +95,7 @@ impl Observer {
             _ if agent.status.is_unsure() && (agent.pane.is_some() || agent.evidence == Evidence::Report) => {
                 UNSURE_PACE
             }
+            _ if !agent.held_ends.is_empty() => UNSURE_PACE,
             _ if wants_look(agent, now) => ACTIVE_PACE,
             _ => RESTING_PACE,
         };
@@ -138,6 +139,11 @@ impl Observer {
         let mut gone = Vec::new();
         for agent in self.roster.agents.iter_mut().filter(|agent| agent.is_live()) {
             if agent.process.is_some_and(|process| !is_alive(process)) && !agent.is_held() {
+                if agent.launcher.is_some_and(is_alive) {
+                    // Its successor is looked for at the next step.
+                    self.discovery.scanned_at = Time::default();
+                    continue;
+                }
                 gone.push(agent.id.clone());
                 // Its report went with it, so only its hooks can tell of a last change of session.
                 if agent.evidence == Evidence::Report {

@@ -38,7 +38,7 @@ pub struct Summary {
     pub turns: u32,
     pub first_prompt: Option<Prompted>,
     pub last_prompt: Option<Prompted>,
-    /// The latest turn, if it has not ended.
+    /// The latest turn, if it has not ended. Not kept for a sub-agent, whose end can be read before its prompt.
     pub open_turn: Option<Key>,
 }
 
@@ -76,7 +76,8 @@ impl Summary {
                     self.first_prompt = Some(prompted.clone());
                 }
                 if Some(event.at) >= self.prompted_at() {
-                    (self.last_prompt, self.open_turn) = (Some(prompted), event.turn);
+                    (self.last_prompt, self.open_turn) =
+                        (Some(prompted), event.turn.filter(|_| self.info.parent.is_none()));
                 }
             }
             Body::TurnEnd(_) if event.turn == self.open_turn => self.open_turn = None,

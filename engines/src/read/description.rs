@@ -10,13 +10,26 @@ use crate::{Body, Event, Session, Time};
 pub(crate) type Describe = fn(&Path, &[u8]) -> Result<Option<(String, Time, Session)>, Skip>;
 
 pub(crate) fn reader(engine: &'static str, path: &Path, describe: Describe) -> Box<dyn Reader> {
-    Box::new(Description { engine, path: path.to_owned(), describe })
+    reader_with_end(engine, path, describe, |_| None)
 }
+
+/// The same, for a file that also says how the session's turn ended.
+pub(crate) fn reader_with_end(
+    engine: &'static str,
+    path: &Path,
+    describe: Describe,
+    end: End,
+) -> Box<dyn Reader> {
+    Box::new(Description { engine, path: path.to_owned(), describe, end })
+}
+
+type End = fn(&[u8]) -> Option<Event>;
 
 struct Description {
     engine: &'static str,
     path: PathBuf,
     describe: Describe,
+    end: End,
 }
 
 impl Reader for Description {
@@ -34,9 +47,11 @@ impl Reader for Description {
         position: Option<&str>,
         take: &mut dyn FnMut(Batch) -> bool,
     ) -> Result<(), ReadError> {
-        let mut sent: Option<Session> = position.and_then(|position| serde_json::from_str(position).ok());
+        let (mut sent, mut sent_end): (Option<Session>, Option<Event>) =
+            position.and_then(|position| serde_json::from_str(position).ok()).unwrap_or_default();
         let mut out = Sink::default();
-        match (self.describe)(&self.path, &std::fs::read(&self.path)?) {
+        let bytes = std::fs::read(&self.path)?;
+        match (self.describe)(&self.path, &bytes) {
             Ok(Some((id, at, mut session))) => {
                 session.title = session.title.as_deref().map(title_line).filter(|title| !title.is_empty());
                 if sent.replace(session.clone()).as_ref() != Some(&session) {
@@ -46,11 +61,16 @@ impl Reader for Description {
                         Event { at, key, turn: None, body: Body::Session(Box::new(session)) },
                     );
                 }
+                let end = (self.end)(&bytes);
+                if end != sent_end {
+                    end.iter().for_each(|end| out.push_aside(&id, end.clone()));
+                    sent_end = end;
+                }
             }
             Ok(None) => {}
             Err(why) => out.skip(why),
         }
-        take(Batch { first: position.is_none(), last: true, ..out.into_batch(&sent) });
+        take(Batch { first: position.is_none(), last: true, ..out.into_batch(&(sent, sent_end)) });
         Ok(())
     }
 }

@@ -17,7 +17,7 @@ pub(crate) struct PromptBox {
     pub placeholder: Option<&'static str>,
     /// Signs that something else has the keyboard, though the frame is in sight.
     pub covered: &'static [&'static str],
-    /// Sought below the text.
+    /// Sought in the frame's group `status`, or else below the text.
     pub modes: &'static [(&'static str, Mode)],
 }
 
@@ -45,7 +45,9 @@ impl PromptBox {
     }
 
     pub(super) fn mode(&self, view: &View) -> Option<Mode> {
-        let footer = &view.text[self.frame(view)?.name("draft")?.end()..];
+        let frame = self.frame(view)?;
+        let below = &view.text[frame.name("draft")?.end()..];
+        let footer = frame.name("status").map_or(below, |status| status.as_str());
         self.modes.iter().find_map(|&(pattern, mode)| regex(pattern).is_match(footer).then_some(mode))
     }
 }

@@ -88,9 +88,9 @@ impl Layout {
     }
 }
 
-/// A label's tick box, if it has one, and the rest.
+/// A label's tick box, if it has one, with any number after it, and the rest.
 pub(super) fn split_tick(label: &str) -> (&str, &str) {
-    label.split_at(regex(r"^\[.\] ").find(label).map_or(0, |tick| tick.end()))
+    label.split_at(regex(r"^\[.\] (\d+\. )?").find(label).map_or(0, |tick| tick.end()))
 }
 
 fn buttons(view: &View, lines: &[Span]) -> Option<Rows> {

@@ -17,6 +17,7 @@ pub(super) struct Style {
     pub faint: bool,
     pub italic: bool,
     pub inverse: bool,
+    pub underlined: bool,
 }
 
 /// The text, and each style with the offset at which it starts. A style lasts across lines.
@@ -65,6 +66,7 @@ impl Perform for Page {
                 22 => (style.bold, style.faint) = (false, false),
                 23 => style.italic = false,
                 27 => style.inverse = false,
+                4 | 24 => style.underlined = code == 4,
                 30..=37 => style.foreground = Some(Colour::Indexed(code - 30)),
                 90..=97 => style.foreground = Some(Colour::Indexed(code - 82)),
                 38 => style.foreground = extended(),

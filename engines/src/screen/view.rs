@@ -102,7 +102,7 @@ impl View {
             self.text[span.clone()].char_indices().filter(|(_, character)| !character.is_whitespace());
         let mut styles = inked.map(|(at, _)| self.style(span.start + at)).peekable();
         // A drawn cursor covers a hint's first letter.
-        styles.next_if(|style| style.inverse);
+        styles.next_if(|style| style.inverse || style.underlined);
         styles.peek().is_some() && styles.all(|style| is_muted(&style))
     }
 

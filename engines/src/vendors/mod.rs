@@ -10,12 +10,15 @@ mod commandcode;
 mod copilot;
 mod cursor;
 mod devin;
+mod gemini;
+mod genai;
 mod grok;
 mod hermes;
 mod kilo;
 mod muse;
 mod opencode;
 mod pi;
+mod qwen;
 
 use crate::Engine;
 
@@ -27,6 +30,8 @@ pub(crate) const ALL: &[&dyn Engine] = &[
     &kilo::ENGINE,
     &copilot::Copilot,
     &grok::Grok,
+    &qwen::Qwen,
+    &gemini::Gemini,
     &amp::Amp,
     &antigravity::Antigravity,
     &commandcode::CommandCode,

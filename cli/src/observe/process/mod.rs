@@ -107,6 +107,8 @@ pub struct Process {
     pub started: Time,
     /// Another agent started it, so the terminal that it inherited is not its own.
     pub nested: bool,
+    /// Its parent, if that is the engine's own launcher, which can start it anew.
+    pub launcher: Option<ProcessId>,
 }
 
 impl Process {
@@ -182,7 +184,20 @@ fn recognise(process: &Listed) -> Option<Option<Process>> {
     }
     let ((_, env), executable) = (system::surroundings(pid)?, system::executable(pid));
     let (engine, role) = claims.find(|(engine, _)| engine.confirms(&args, executable.as_deref(), &env))?;
-    Some(Some(Process { id: process.id, engine, role, args, started: process.started, nested: false }))
+    let is_launcher = |parent: &u32| {
+        engine.program().relaunches()
+            && system::args(*parent).is_some_and(|args| engine.program().role(&args).is_some())
+    };
+    let launcher = Some(process.parent).filter(is_launcher).and_then(ProcessId::of);
+    Some(Some(Process {
+        id: process.id,
+        engine,
+        role,
+        args,
+        started: process.started,
+        nested: false,
+        launcher,
+    }))
 }
 
 #[cfg(all(test, target_os = "linux"))]

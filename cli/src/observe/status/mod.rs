@@ -84,7 +84,7 @@ pub struct Status {
     exited: bool,
     /// The latest turn in the transcript.
     turn: Option<Key>,
-    open: bool,
+    pub open: bool,
     /// The time of the latest news that opened or closed a turn.
     pub turn_at: Time,
     /// The time of the latest news that opened one.

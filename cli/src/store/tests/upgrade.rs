@@ -75,9 +75,16 @@ fn wrong_events_turns_and_usage_are_replaced_by_backfill_with_higher_seqs() {
         assert_eq!((rows.len(), recording.shown()), right);
         let last = wrong.last().unwrap().seq;
         for row in &rows {
-            // Titles from a file of their own are not read again.
-            let is_title = matches!(row.event.body, Body::Session(_)) && wrong.contains(row);
-            assert!(is_title || (row.seq > last && row.backfill), "{row:?}");
+            // What comes from a file of its own is not read again: a title, or how a sub-agent ended.
+            let has_parent = |other: &Row| {
+                other.session == row.session
+                    && matches!(&other.event.body, Body::Session(info) if info.parent.is_some())
+            };
+            let could_be_aside = match row.event.body {
+                Body::TurnEnd(_) => rows.iter().any(has_parent),
+                _ => matches!(row.event.body, Body::Session(_)),
+            };
+            assert!((could_be_aside && wrong.contains(row)) || (row.seq > last && row.backfill), "{row:?}");
         }
         recording.read_with(sound(&recording, 2));
         assert_eq!(recording.rows(), rows);

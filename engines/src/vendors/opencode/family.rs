@@ -52,14 +52,7 @@ impl<E: Edition> Engine for Family<E> {
     }
 
     fn features(&self) -> &'static [Feature] {
-        &[
-            Feature::Hooks,
-            Feature::Approvals,
-            Feature::Questions,
-            Feature::Subagents,
-            Feature::Compaction,
-            Feature::Usage,
-        ]
+        Feature::ALL
     }
 
     /// A home's `data` is the database itself.

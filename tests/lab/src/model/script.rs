@@ -91,7 +91,9 @@ pub fn next_reply(request: &Request) -> Result<Reply> {
 /// The answer to a request that an agent makes for itself: a title, a review, a summary.
 fn side_answer(request: &Request) -> Option<String> {
     let asks_for_summary = |last: &Message| {
-        last.texts.iter().any(|text| text.contains("<summary>")) && steps_in(last).is_empty()
+        // A background task's report has a summary of its own.
+        let asks = |text: &String| text.contains("<summary>") && !text.contains("<task-notification>");
+        last.texts.iter().any(asks) && steps_in(last).is_empty()
     };
     if request.answer_format.contains(r#""title""#) {
         Some(r#"{"title": "Scripted title"}"#.to_owned())

@@ -97,7 +97,13 @@ impl<'a> Agent<'a> {
             script = script.replace("{gate}", &format!("cat {tag}.gate"));
         }
         self.sandbox.run(&["tmux", "set-buffer", &format!("{tag} {script}")])?;
+        let before = self.screen()?;
         self.sandbox.run(&["tmux", "paste-buffer", "-d", "-p", "-t", &self.pane])?;
+        // A CLI that is slow to read the paste would read the Enter with it.
+        wait::until(VENDOR_TIMEOUT, || {
+            ensure!(self.screen()? != before, "the paste does not show");
+            Ok(())
+        })?;
         self.press(&["Enter"])
     }
 
@@ -117,9 +123,9 @@ impl<'a> Agent<'a> {
                 _ => self.press(&["Escape"]),
             },
             Action::Interrupt => self.press(words.interrupt),
-            Action::ClearDraft => self.press(&["C-u"]),
+            Action::ClearDraft => self.press(&["C-u", "BSpace", "C-u", "BSpace", "C-u"]),
             Action::OpenGate => self.gate.take().map(drop).context("no tool is at the gate"),
-            Action::Compact => self.command("/compact"),
+            Action::Compact => self.command(words.compact),
             Action::NewSession => self.command(words.new_session),
             Action::Quit => self.command(words.quit),
             // The whole job, as a launcher may stand in front of the CLI.
@@ -143,8 +149,10 @@ impl<'a> Agent<'a> {
             Sign::Ready => ready,
             Sign::Busy => busy,
             // A time or a scroll bar may stand at the line's end.
-            Sign::Replying => busy && matches(r"(?m)^\W*Begun(  .*| ?)$", latest),
-            Sign::Answered => ready && tag_at.is_some() && matches(r"(?m)^\W*Finished(  .*| ?)$", latest),
+            Sign::Replying => busy && matches(r"(?m)^[^[:alnum:]]*Begun(  .*| ?)$", latest),
+            Sign::Answered => {
+                ready && tag_at.is_some() && matches(r"(?m)^[^[:alnum:]]*Finished(  .*| ?)$", latest)
+            }
             Sign::ErrorShown => ready && matches(words.failed, latest),
             Sign::Compacted => ready && matches(words.compacted, latest),
             Sign::Cleared => ready && tag_at.is_none(),

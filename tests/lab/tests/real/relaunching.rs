@@ -252,6 +252,9 @@ fn restore_brings_back_all_but_the_agent_that_was_quit() -> Result<()> {
         };
         let before: Vec<_> = drivers.iter().map(kept).collect();
         let (pane, pid) = (first.field("quitter", "pane")?, first.field("quitter", "pid")?);
+        // An agent can outlast the launcher in its pane for a moment.
+        let agents = drivers.iter().map(|driver| driver.field(driver.column.name, "pid"));
+        let agents = agents.collect::<Result<Vec<_>>>()?.join(" ");
         if is_daemon_down {
             first.ok("daemon stop")?;
         }
@@ -260,7 +263,7 @@ fn restore_brings_back_all_but_the_agent_that_was_quit() -> Result<()> {
             "tmux send-keys -t {pane} -l {quit}; sleep 0.5; tmux send-keys -t {pane} Enter
              while [ -e /proc/{pid} ] || tmux list-panes -a -F '#D' | grep -qx {pane}; do sleep 0.1; done
              pids=$(tmux list-panes -a -F '#{{pane_pid}}'); tmux kill-server
-             for pid in $pids; do while [ -e /proc/$pid ]; do sleep 0.1; done; done"
+             for pid in $pids {agents}; do while [ -e /proc/$pid ]; do sleep 0.1; done; done"
         ))?;
 
         let planned = first.ok("restore --dry-run")?;

@@ -150,6 +150,8 @@ pub const SCENARIOS: &[Scenario] = &[
             Expect(Replying, Working),
             Do(Interrupt),
             Expect(Ready, Interrupted),
+            // Qwen puts the prompt back in the box.
+            Do(ClearDraft),
         ],
     },
     Scenario {

@@ -8,6 +8,7 @@ const WORDS: Words = Words {
     failed: "API Error: 400",
     compacted: "Compacted",
     interrupt: &["Escape"],
+    compact: "/compact",
     new_session: "/clear",
     quit: "/exit",
     folder_trust: Some(Dialog { sign: r"Trust this folder\?", accept: &["Down", "Enter"] }),

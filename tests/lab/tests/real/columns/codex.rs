@@ -15,6 +15,7 @@ const WORDS: Words = Words {
     failed: "■ .*scripted failure",
     compacted: "Context compacted",
     interrupt: &["Escape"],
+    compact: "/compact",
     new_session: "/new",
     quit: "/quit",
     folder_trust: Some(Dialog { sign: r"Trust this folder\?", accept: &["Enter"] }),

@@ -8,6 +8,7 @@ const WORDS: Words = Words {
     failed: "✗ 400",
     compacted: "A new checkpoint has been added",
     interrupt: &["Escape", "Escape"],
+    compact: "/compact",
     new_session: "/clear",
     quit: "/exit",
     folder_trust: Some(Dialog { sign: r"Do you trust the files in this folder\?", accept: &["1"] }),

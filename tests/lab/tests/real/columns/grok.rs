@@ -8,6 +8,7 @@ const WORDS: Words = Words {
     failed: r"Bad request \(400\)",
     compacted: "Compaction completed",
     interrupt: &["C-c"],
+    compact: "/compact",
     new_session: "/clear",
     quit: "/exit",
     folder_trust: Some(Dialog { sign: r"Do you trust the contents of this directory\?", accept: &["y"] }),

@@ -9,6 +9,7 @@ const WORDS: Words = Words {
     compacted: "Compressed: ",
     interrupt: &["C-q"],
     // Without `now` it asks first.
+    compact: "/compact",
     new_session: "/clear now",
     quit: "/exit",
     folder_trust: None,

@@ -4,11 +4,13 @@
 mod claude;
 mod codex;
 mod copilot;
+mod gemini;
 mod grok;
 mod hermes;
 mod kilo;
 mod opencode;
 mod pi;
+mod qwen;
 
 /// One way of running one engine.
 pub struct Column {
@@ -28,6 +30,8 @@ pub const COLUMNS: &[Column] = &[
     kilo::COLUMN,
     copilot::COLUMN,
     grok::COLUMN,
+    qwen::COLUMN,
+    gemini::COLUMN,
     hermes::COLUMN,
 ];
 
@@ -41,6 +45,7 @@ pub struct Words {
     pub failed: &'static str,
     pub compacted: &'static str,
     pub interrupt: Keys,
+    pub compact: &'static str,
     pub new_session: &'static str,
     pub quit: &'static str,
     pub folder_trust: Option<Dialog>,

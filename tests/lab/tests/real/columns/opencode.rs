@@ -9,6 +9,7 @@ pub const WORDS: Words = Words {
     failed: "scripted failure",
     compacted: r"Compaction · lab-model · \d",
     interrupt: &["Escape", "Escape"],
+    compact: "/compact",
     new_session: "/new",
     quit: "/exit",
     folder_trust: None,

@@ -8,6 +8,7 @@ const WORDS: Words = Words {
     failed: "Error: 400",
     compacted: "Compacted from",
     interrupt: &["Escape"],
+    compact: "/compact",
     new_session: "/new",
     quit: "/quit",
     folder_trust: Some(Dialog { sign: r"Trust project folder\?", accept: &["Enter"] }),
