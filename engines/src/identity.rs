@@ -13,7 +13,7 @@ pub(crate) struct Identity {
     pub aliases: &'static [&'static str],
     /// Names that it gives to the interpreter of its script.
     pub hosts: &'static [&'static str],
-    /// Only for a name that other programs have too: parts of the paths at which it is installed.
+    /// Only for a name that other programs have too: parts of the paths at which it, or its interpreter, is installed.
     pub proofs: &'static [&'static str],
     /// Only for a program that takes no bare prompt: the subcommands, of one word or more, that are not chores.
     pub only_commands: &'static [&'static str],
@@ -36,7 +36,7 @@ impl Identity {
                 || !path.metadata().is_ok_and(|facts| facts.len() < SMALLEST_AGENT)
         };
         self.proofs.is_empty()
-            || script.or(executable).is_some_and(is_at_own_path)
+            || script.into_iter().chain(executable).any(is_at_own_path)
             || (has_home && script.is_none() && executable.is_none_or(could_be_agent))
     }
 }

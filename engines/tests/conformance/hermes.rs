@@ -215,3 +215,13 @@ fn an_overlay_is_used_only_where_needed_and_never_in_place_of_an_administrators(
     write(&scratch.home.config.join("config.yaml"), "approvals:\n  mode: off\n");
     assert!(overlay(Mode::Auto, false, &[]).unwrap().contains("smart"));
 }
+
+#[test]
+fn its_script_is_an_agent_wherever_pip_put_it_and_a_native_namesake_is_not() {
+    let scratch = Scratch::new("hermes");
+    let confirms = |command: &str| {
+        let args = shlex::split(command).unwrap();
+        scratch.engine.confirms(&args, Some(args[0].as_ref()), &Env::at(scratch.path()))
+    };
+    assert!(confirms("/opt/x/python3.12 /opt/x/.local/bin/hermes") && !confirms("/opt/x/bin/hermes"));
+}

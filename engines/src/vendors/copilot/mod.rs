@@ -42,6 +42,8 @@ static PROGRAM: Program = Program {
     chores: &[
         "-v", "app", "completion", "config", "help", "init", "instruction", "login", "lsp", "mcp", "memories",
         "plugin", "sandbox", "sessions", "skill", "update", "version", "workflow",
+        // Those of AWS's, which is as large.
+        "deploy", "docs", "env", "job", "pipeline", "run", "secret", "storage", "svc", "task",
     ],
     resume: &["--resume", "-r", "--session-id"],
     fork: &[],

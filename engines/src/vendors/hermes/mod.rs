@@ -20,8 +20,8 @@ const DATABASE: &str = "state.db";
 static PROGRAM: Program = Program {
     name: NAME,
     scripts: &["bin/hermes"],
-    // A JavaScript engine and a Cosmos relayer have its name.
-    identity: Identity { proofs: &["hermes-agent/", "/.hermes/", "hermes/bin/hermes"], ..Identity::PLAIN },
+    // A JavaScript engine and a Cosmos relayer have its name, but Python runs neither. Pip installs it anywhere.
+    identity: Identity { proofs: &["/python", "/Python"], ..Identity::PLAIN },
     valued: &[
         "-c", "-m", "-p", "-q", "-r", "-s", "-t", "-z", "--continue", "--image", "--max-turns", "--model", "--oneshot",
         "--profile", "--provider", "--query", "--resume", "--skills", "--source", "--toolsets", "--usage-file",
