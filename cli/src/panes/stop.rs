@@ -72,6 +72,8 @@ impl Control {
             process.signal(Signal::CONT);
             finish_off(process)?;
         }
+        // It counts as running for as long as its launcher does.
+        agent.launcher.map(finish_off).transpose()?;
         self.amend(agent, Amendment::End)?;
         self.refresh(agent)
     }
