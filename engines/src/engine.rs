@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::event::words;
-use crate::{Env, Home, Hooks, Launcher, Mode, Program, Sighting, Signs, Time, Transcripts, vendors};
+use crate::launch::Aim;
+use crate::{
+    Env, Gauge, Home, Hooks, Launcher, Mode, Program, Sighting, Signs, StatusLine, Time, Transcripts, vendors,
+};
 
 /// Everything that is particular to one vendor's CLI.
 pub trait Engine: Sync {
@@ -51,6 +54,21 @@ pub trait Engine: Sync {
     /// How `mode` is asked of the build that `env` leads to.
     fn mode_words(&self, mode: Mode, _env: &Env) -> Option<&'static [&'static str]> {
         self.launcher().words_for(mode)
+    }
+
+    /// How to run it for one answer, if it can do without tools and a saved session.
+    fn aim(&self) -> Option<Aim> {
+        None
+    }
+
+    /// The latest reading in a transcript.
+    fn gauge(&self, _transcript: &Path) -> Option<Gauge> {
+        None
+    }
+
+    /// Its status line, if that is given readings which no transcript has.
+    fn status_line(&self) -> Option<&'static StatusLine> {
+        None
     }
 
     /// How to read its screen.

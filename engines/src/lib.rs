@@ -43,6 +43,7 @@
 mod conversation;
 mod engine;
 mod event;
+mod gauge;
 mod home;
 mod identity;
 mod install;
@@ -50,6 +51,7 @@ mod json;
 mod key;
 mod launch;
 mod limit;
+mod prices;
 mod program;
 mod read;
 mod screen;
@@ -66,13 +68,15 @@ pub use event::{
     Body, Compaction, Event, Failure, FileEdit, Outcome, Prose, Session, State, StateChange, Tokens,
     ToolCall, ToolKind, ToolResult, Trigger, TurnEnd, Usage, WaitingFor,
 };
+pub use gauge::{Allowance, Gauge};
 pub use home::{Env, Home};
-pub use install::{Change, Handler, Heard, Hooks, InstallError, Obstacle, Receipt, Setup};
+pub use install::{Change, Handler, Heard, Hooks, InstallError, Obstacle, Receipt, Setup, StatusLine};
 pub use key::Key;
 pub use launch::{
-    Api, KEY_VARIABLE, LaunchPlan, Launcher, Mode, Recalled, Relaying, Request, Resumed, Route,
-    is_login_variable,
+    Api, KEY_VARIABLE, LaunchPlan, Launcher, Mode, OneShot, Recalled, Relaying, Request, Resumed, Route,
+    UNWATCHED, is_login_variable,
 };
+pub use prices::{PRICE_SOURCE, Price, Prices, Rates};
 pub use program::{Program, Role};
 pub use read::{Batch, ReadError, Reader, Root, Run, Skipped, Source, Tail, Transcripts};
 pub use screen::{Choice, Dialog, Keys, Move, Screen, Signs};

@@ -27,6 +27,11 @@ static SECRETS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?-u:\b)(?:{})|{private_key}", shapes.join("|"))).expect("the shapes are valid")
 });
 
+/// The same shapes, as JavaScript writes them.
+pub(crate) fn secrets_for_plugins() -> String {
+    SECRETS.as_str().replace(r"(?-u:\b)", r"\b")
+}
+
 /// Trims `text` and masks well-known token shapes.
 pub(crate) fn masked(text: &str) -> Cow<'_, str> {
     SECRETS.replace_all(text.trim(), "[masked]")

@@ -13,6 +13,12 @@ const PAGE = 20
 /** @type {Record<string, string>} */
 const OUTCOMES = { done: "completed", cancelled: "interrupted", error: "failed" }
 
+/** Well-known token shapes. */
+const SECRETS = "{{secrets}}"
+
+/** @param {string} _ @param {unknown} value */
+const masked = (_, value) => (typeof value === "string" ? value.replace(new RegExp(SECRETS, "g"), "[masked]") : value)
+
 /** A throw, or a value returned, would steer Amp. @param {(...args: any[]) => unknown} act */
 const quietly = (act) => (/** @type {any[]} */ ...args) => {
   try {
@@ -55,7 +61,7 @@ class Thread {
       records.unshift({ type: "thread", cwd: root ? this.amp.helpers.filePathFromURI(root) : process.env.PWD })
       mkdirSync(FOLDER, { recursive: true, mode: 0o700 })
     }
-    appendFileSync(this.file, records.map((fields) => `${JSON.stringify({ at, ...fields })}\n`).join(""), { mode: 0o600 })
+    appendFileSync(this.file, records.map((fields) => `${JSON.stringify({ at, ...fields }, masked)}\n`).join(""), { mode: 0o600 })
     this.hasHeader = true
   }
 

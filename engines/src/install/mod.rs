@@ -2,6 +2,7 @@
 
 mod entries;
 mod splice;
+mod status_line;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ use std::{fs, os};
 use semver::Version;
 use serde::{Deserialize, Serialize};
 pub(crate) use splice::parse_settings;
+pub use status_line::StatusLine;
 pub use template::Handler;
 pub(crate) use yaml::setting as yaml_setting;
 
@@ -233,7 +235,9 @@ impl Hooks {
     fn plugin_text(&self, home: &Home, setup: &Setup) -> Result<String, String> {
         let log = include_str!("../../templates/common/hook-log.js").replacen("export ", "", 1);
         let mut text = self.template.replacen(LOG_IMPORT, &log, 1);
+        let secrets = crate::text::secrets_for_plugins();
         let values = [
+            ("secrets", Path::new(&secrets)),
             ("engine", Path::new(self.engine)),
             ("state", &setup.state),
             ("config", &home.config),

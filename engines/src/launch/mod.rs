@@ -1,9 +1,12 @@
 //! Describing a launch as data, for the caller to run.
 
+mod one_shot;
 mod route;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use one_shot::Aim;
+pub use one_shot::{OneShot, UNWATCHED};
 pub use route::{Api, KEY_VARIABLE, Relaying, Route, is_login_variable};
 use serde::{Deserialize, Serialize};
 

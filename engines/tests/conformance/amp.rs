@@ -88,3 +88,15 @@ fn a_plugin_that_cannot_write_its_transcript_does_not_throw() {
     crate::fixture::write(&installed.scratch.home.data, "a file in the way");
     run_plugin(&installed, &Fixture::of("amp").lines("hooks.jsonl"));
 }
+
+#[test]
+fn the_plugin_masks_token_shapes_before_it_writes() {
+    let token = format!("sk-{}", "a1".repeat(16));
+    let Some(installed) =
+        played(&[event("agent.start", "T-1", json!({"id": 1, "message": format!("Use {token} here")}))])
+    else {
+        return;
+    };
+    let written = fs::read_to_string(installed.scratch.home.data.join("T-1.jsonl")).unwrap();
+    assert!(written.contains("Use [masked] here"), "{written}");
+}

@@ -6,7 +6,9 @@ use serde::Deserialize;
 
 use crate::install::parse_settings;
 use crate::launch::FirstPrompt;
-use crate::{Api, Engine, Env, Home, LaunchPlan, Launcher, Mode, Recalled, Relaying, Request, Route};
+use crate::{
+    Api, Engine, Env, Home, LaunchPlan, Launcher, Mode, OneShot, Recalled, Relaying, Request, Resumed, Route,
+};
 
 const BASE_URL: &str = "ANTHROPIC_BASE_URL";
 /// Makes the environment's provider beat the one in the settings, and hides its key from commands and hooks.
@@ -96,6 +98,18 @@ fn finish(request: &Request, plan: &mut LaunchPlan) -> Result<(), String> {
         plan.model = Some(own.model.clone().or_else(configured).unwrap_or("default".to_owned()));
     }
     Ok(())
+}
+
+pub(super) fn aim(session: &Resumed, own: &[String], run: &mut OneShot) -> Option<()> {
+    run.push(&["--print", "--no-session-persistence", "--safe-mode", "--strict-mcp-config", "--tools", ""]);
+    run.keep(own, &["--settings"]);
+    run.keep(own, &["--setting-sources"]);
+    let model = session.recalled.model.as_deref()?;
+    run.push(&["--model", model]);
+    // Its transcript names no provider, but another maker's model can only have come through a gateway.
+    let home = super::Claude.home(&run.env);
+    let is_configured = settings_in(&home.config.join("settings.json")).env.base_url.is_some();
+    (model.contains("claude") || is_configured || gateway(&run.args, &run.env, &home).is_some()).then_some(())
 }
 
 fn gateway(args: &[String], env: &Env, home: &Home) -> Option<String> {

@@ -5,14 +5,17 @@ mod launch;
 mod records;
 mod screen;
 mod status;
+mod status_line;
 mod transcript;
 
 use std::path::{Path, PathBuf};
 
 use crate::identity::Identity;
+use crate::launch::Aim;
 use crate::read::jsonl;
 use crate::{
-    Engine, Env, Feature, Home, Hooks, Launcher, Program, Reader, Report, Root, Signs, Time, Transcripts,
+    Engine, Env, Feature, Home, Hooks, Launcher, Program, Reader, Report, Root, Signs, StatusLine, Time,
+    Transcripts,
 };
 
 const NAME: &str = "claude";
@@ -135,6 +138,14 @@ impl Engine for Claude {
 
     fn program(&self) -> &'static Program {
         &PROGRAM
+    }
+
+    fn aim(&self) -> Option<Aim> {
+        Some(launch::aim)
+    }
+
+    fn status_line(&self) -> Option<&'static StatusLine> {
+        Some(&status_line::STATUS_LINE)
     }
 
     fn launcher(&self) -> &'static Launcher {

@@ -6,13 +6,29 @@ use toml::{Table, Value};
 
 use crate::launch::FirstPrompt;
 use crate::{
-    Api, Engine, Env, Home, KEY_VARIABLE, LaunchPlan, Launcher, Mode, Recalled, Relaying, Request, Route,
+    Api, Engine, Env, Home, KEY_VARIABLE, LaunchPlan, Launcher, Mode, OneShot, Recalled, Relaying, Request,
+    Resumed, Route,
 };
 
 const RELAY_PROVIDER: &str = "paddock";
 const BUILT_IN_PROVIDER: &str = "openai";
 /// On the shared server a turn outlives its pane, and uses the server's environment.
 const OWN_PROCESS: &str = "--no-daemon";
+/// Codex has no one switch for all its tools.
+const TOOL_FEATURES: [&str; 12] = [
+    "shell_tool",
+    "unified_exec",
+    "shell_snapshot",
+    "hooks",
+    "apps",
+    "plugins",
+    "multi_agent",
+    "view_image",
+    "goals",
+    "image_generation",
+    "browser_use",
+    "computer_use",
+];
 
 pub(super) static LAUNCHER: Launcher = Launcher {
     modes: &[
@@ -68,8 +84,7 @@ fn finish(request: &Request, plan: &mut LaunchPlan) -> Result<(), String> {
         Some(RELAY_PROVIDER.to_owned())
     } else if bound == Some(RELAY_PROVIDER) || request.back_to.is_some() {
         let own = request.back_to.cloned().unwrap_or_default();
-        let config = std::fs::read_to_string(super::Codex.home(request.env).config.join("config.toml"));
-        let config = config.ok().and_then(|text| text.parse::<Table>().ok()).unwrap_or_default();
+        let config = config(request.env);
         let overrides = overrides(request.args);
         let setting = |name| Some(overrides.get(name).or(config.get(name))?.as_str()?.to_owned());
         plan.model = plan.model.take().or(own.model).or(setting("model"));
@@ -90,6 +105,28 @@ fn finish(request: &Request, plan: &mut LaunchPlan) -> Result<(), String> {
         plan.push([OWN_PROCESS]);
     }
     Ok(())
+}
+
+pub(super) fn aim(session: &Resumed, own: &[String], run: &mut OneShot) -> Option<()> {
+    run.push(&["exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"]);
+    run.keep(own, &["--config", "-c"]);
+    run.keep(own, &["--profile", "-p"]);
+    let features = TOOL_FEATURES.map(|feature| format!("features.{feature}=false"));
+    // An empty table would be merged with the user's, so each server is switched off by name.
+    let config = config(&run.env);
+    let servers = config.get("mcp_servers").and_then(Value::as_table).into_iter().flat_map(Table::keys);
+    let servers = servers.map(|name| format!("mcp_servers.{name}.enabled=false"));
+    let provider = format!("model_provider={}", Value::from(session.recalled.provider.as_deref()?));
+    for setting in features.into_iter().chain(servers).chain(["web_search=disabled".to_owned(), provider]) {
+        run.push(&["--config", &setting]);
+    }
+    run.push(&["--model", session.recalled.model.as_deref()?, "-"]);
+    Some(())
+}
+
+fn config(env: &Env) -> Table {
+    let text = std::fs::read_to_string(super::Codex.home(env).config.join("config.toml"));
+    text.ok().and_then(|text| text.parse().ok()).unwrap_or_default()
 }
 
 /// What the `-c` flags set. Codex takes a value that is not TOML as a string.

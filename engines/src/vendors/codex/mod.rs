@@ -12,8 +12,9 @@ mod usage;
 use std::path::Path;
 
 use crate::identity::Identity;
+use crate::launch::Aim;
 use crate::read::jsonl;
-use crate::{Engine, Env, Feature, Home, Hooks, Launcher, Program, Reader, Root, Signs, Transcripts};
+use crate::{Engine, Env, Feature, Gauge, Home, Hooks, Launcher, Program, Reader, Root, Signs, Transcripts};
 
 const NAME: &str = "codex";
 const ROLLOUT_FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
@@ -118,6 +119,14 @@ impl Engine for Codex {
 
     fn program(&self) -> &'static Program {
         &PROGRAM
+    }
+
+    fn aim(&self) -> Option<Aim> {
+        Some(launch::aim)
+    }
+
+    fn gauge(&self, transcript: &Path) -> Option<Gauge> {
+        usage::gauge(transcript)
     }
 
     fn launcher(&self) -> &'static Launcher {

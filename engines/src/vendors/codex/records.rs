@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::json::{Content, Text, TextBlock};
-use crate::{Time, limit};
+use crate::{Allowance, Time, limit};
 
 /// Types that the parser reads.
 pub(super) const USED: &[&str] = &[
@@ -123,10 +123,22 @@ pub(super) struct RateLimits {
 #[derive(Deserialize)]
 struct Window {
     used_percent: f64,
+    window_minutes: Option<u64>,
     resets_at: Option<f64>,
 }
 
 impl RateLimits {
+    pub fn allowances(self) -> Vec<Allowance> {
+        let allowance = |Window { used_percent, window_minutes, resets_at }| {
+            Some(Allowance {
+                minutes: window_minutes?,
+                used_percent,
+                resets_at: resets_at.and_then(limit::from_epoch),
+            })
+        };
+        [self.primary, self.secondary].into_iter().flatten().filter_map(allowance).collect()
+    }
+
     /// When every allowance that is used up has been reset.
     pub fn spent_until(self) -> Option<Time> {
         let spent = [self.primary, self.secondary]

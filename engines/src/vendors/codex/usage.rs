@@ -1,11 +1,14 @@
-//! Counting each of Codex's requests once.
+//! Counting each of Codex's requests once, and reading its limits.
+
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::records::{Counts, Payload, Totals};
-use crate::Usage;
+use super::records::{Counts, Payload, RateLimits, Totals};
+use crate::gauge::from_the_end;
 use crate::read::Sink;
 use crate::thread::Thread;
+use crate::{Gauge, Time, Usage};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Meter {
@@ -64,6 +67,41 @@ impl Meter {
         let id = format!("{} {} {} {}", self.lineage, self.drops, total.input_tokens, total.output_tokens);
         thread.usage(out, thread.request_key(&id), usage(thread, counts));
     }
+}
+
+/// The latest `token_count`. Some models have limits of their own, which are not the account's.
+pub(super) fn gauge(transcript: &Path) -> Option<Gauge> {
+    #[derive(Deserialize)]
+    struct Record {
+        timestamp: Time,
+        payload: Count,
+    }
+    #[derive(Deserialize)]
+    struct Count {
+        info: Option<Info>,
+        rate_limits: Option<Limits>,
+    }
+    #[derive(Deserialize)]
+    struct Info {
+        model_context_window: Option<u64>,
+    }
+    #[derive(Deserialize)]
+    struct Limits {
+        limit_id: Option<String>,
+        #[serde(flatten)]
+        windows: RateLimits,
+    }
+    from_the_end(transcript, |line| {
+        memchr::memmem::find(line, br#""token_count""#)?;
+        let Record { timestamp, payload } = serde_json::from_slice(line).ok()?;
+        let limits =
+            payload.rate_limits.filter(|limits| limits.limit_id.as_deref().is_none_or(|id| id == "codex"));
+        Some(Gauge {
+            at: timestamp,
+            allowances: limits.map(|limits| limits.windows.allowances()).unwrap_or_default(),
+            context_window: payload.info.and_then(|info| info.model_context_window),
+        })
+    })
 }
 
 fn usage(thread: &Thread, counts: Counts) -> Usage {

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::path::Path;
 
 use super::{screen, transcript};
+use crate::launch::Aim;
 use crate::read::sqlite;
 use crate::{Engine, Env, Feature, Home, Hooks, Launcher, Program, Reader, Root, Signs, Transcripts};
 
@@ -83,6 +84,10 @@ impl<E: Edition> Engine for Family<E> {
 
     fn program(&self) -> &'static Program {
         E::PROGRAM
+    }
+
+    fn aim(&self) -> Option<Aim> {
+        Some(super::launch::aim::<E>)
     }
 
     fn launcher(&self) -> &'static Launcher {

@@ -7,7 +7,10 @@ use serde_json::{Map, Value, json};
 use super::Edition;
 use crate::install::parse_settings;
 use crate::launch::FirstPrompt;
-use crate::{Api, Env, Home, KEY_VARIABLE, LaunchPlan, Launcher, Mode, Relaying, Request, Route};
+use crate::read::sqlite;
+use crate::{
+    Api, Env, Home, KEY_VARIABLE, LaunchPlan, Launcher, Mode, OneShot, Relaying, Request, Resumed, Route,
+};
 
 /// A provider of our own, so that no stored key or header is merged into it.
 const PROVIDER: &str = "paddock-relay";
@@ -100,4 +103,16 @@ fn gateway<E: Edition>(args: &[String], env: &Env, _: &Home) -> Option<String> {
         None => providers.values().next().filter(|_| providers.len() == 1)?,
     };
     Some(provider.pointer("/options/baseURL")?.as_str()?.to_owned())
+}
+
+pub(super) fn aim<E: Edition>(session: &Resumed, _: &[String], run: &mut OneShot) -> Option<()> {
+    let sql = "SELECT (data ->> 'providerID') || '/' || (data ->> 'modelID') FROM message
+               WHERE session_id = ? AND data ->> 'role' = 'assistant' ORDER BY time_created DESC LIMIT 1";
+    let (db, _) = sqlite::open(&session.transcript).ok()?;
+    let model: String = db.query_row(sql, [&session.id], |row| row.get(0)).ok()?;
+    // A title that is given costs no request, and a tool that is denied is not offered.
+    run.push(&["run", "--pure", "--title", "recap", "--model", &model]);
+    run.env.set(E::DATABASE_VARIABLE, ":memory:");
+    run.env.set(E::ASKING[0].split_once('=')?.0, r#"{"*":"deny","bash":"deny","edit":"deny"}"#);
+    Some(())
 }

@@ -3,7 +3,9 @@
 use serde::Deserialize;
 
 use crate::launch::FirstPrompt;
-use crate::{Api, KEY_VARIABLE, LaunchPlan, Launcher, Mode, Recalled, Relaying, Request, Route};
+use crate::{
+    Api, KEY_VARIABLE, LaunchPlan, Launcher, Mode, OneShot, Recalled, Relaying, Request, Resumed, Route,
+};
 
 /// The names that the relay's extension uses.
 const PROVIDER: &str = "paddock-relay";
@@ -57,6 +59,25 @@ fn finish(request: &Request, plan: &mut LaunchPlan) -> Result<(), String> {
         plan.model.get_or_insert(format!("{provider}/{model}"));
     }
     Ok(())
+}
+
+pub(super) fn aim(session: &Resumed, _: &[String], run: &mut OneShot) -> Option<()> {
+    run.push(&[
+        "--print",
+        "--no-session",
+        "--no-tools",
+        "--no-extensions",
+        "--no-mcp",
+        "--no-skills",
+        "--no-context-files",
+    ]);
+    run.push(&[
+        "--provider",
+        session.recalled.provider.as_deref()?,
+        "--model",
+        session.recalled.model.as_deref()?,
+    ]);
+    Some(())
 }
 
 fn recall(line: &[u8], recalled: &mut Recalled) {

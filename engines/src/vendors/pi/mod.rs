@@ -7,6 +7,7 @@ mod transcript;
 use std::path::Path;
 
 use crate::identity::Identity;
+use crate::launch::Aim;
 use crate::read::jsonl;
 use crate::{Engine, Env, Feature, Home, Hooks, Launcher, Program, Reader, Root, Signs, Transcripts};
 
@@ -106,6 +107,10 @@ impl Engine for Pi {
 
     fn program(&self) -> &'static Program {
         &PROGRAM
+    }
+
+    fn aim(&self) -> Option<Aim> {
+        Some(launch::aim)
     }
 
     fn launcher(&self) -> &'static Launcher {
