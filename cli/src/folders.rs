@@ -57,6 +57,18 @@ pub fn open_private(path: &Path) -> io::Result<File> {
     File::options().create(true).append(true).mode(0o600).open(path)
 }
 
+/// Replaces a file in one step, since another process may be reading it.
+pub fn write_private(path: &Path, text: &str) -> Result<()> {
+    let write = || {
+        let folder = path.parent().unwrap_or(Path::new("/"));
+        create_private_folder(folder)?;
+        let draft = tempfile::NamedTempFile::new_in(folder)?;
+        std::fs::write(&draft, text)?;
+        anyhow::Ok(draft.persist(path).map(drop)?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
 /// `path` with the links in whatever part of it exists resolved, so that one place has one name.
 pub fn real_path(path: &Path) -> PathBuf {
     let resolve = |ancestor: &Path| {

@@ -32,6 +32,15 @@ impl Plan {
         self.change.as_ref().ok().filter(|change| !change.is_empty())
     }
 
+    /// For an uninstall, also takes Paddock out of the status line, which is set in the same file.
+    pub fn also_free_status_line(&mut self) {
+        if let (Some(line), Ok(Change { after: Some(after), .. })) =
+            (self.engine.status_line(), &mut self.change)
+        {
+            *after = line.edited(after, None).unwrap_or(after.clone());
+        }
+    }
+
     /// Returns whether the file changed, or why it could not.
     pub fn apply(&self, state: &StateStore, action: Action) -> Result<bool, String> {
         let change = self.change.as_ref().map_err(|error| error.reason.clone())?;
@@ -86,6 +95,15 @@ pub fn plan(
         }
     }
     Ok(plans)
+}
+
+/// The same `plans`, for the status lines instead of the hooks.
+pub fn for_status_lines(folders: &Folders, plans: Vec<Plan>, action: Action) -> Result<Vec<Plan>> {
+    let setup = Setup { program: own_path()?, state: folders.state.clone(), version: None };
+    let setup = Some(&setup).filter(|_| action == Action::Install);
+    let replan =
+        |plan: Plan| Some(Plan { change: plan.engine.status_line()?.plan(&plan.home, setup), ..plan });
+    Ok(plans.into_iter().filter_map(replan).collect())
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]

@@ -3,16 +3,23 @@
 mod child;
 mod commands;
 mod config;
+mod deadline;
 mod exit;
 mod folders;
 mod homes;
 mod hook_log;
+mod http;
 mod installs;
 mod observe;
 mod panes;
+mod projects;
+mod recap;
+mod retention;
+mod search;
 mod store;
 mod tmux;
 mod ui;
+mod usage;
 
 use std::io;
 use std::process::ExitCode;

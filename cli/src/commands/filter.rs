@@ -1,5 +1,6 @@
 //! The options by which history commands are narrowed.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +11,7 @@ use paddock_engines::{Env, Time};
 
 use crate::folders::real_path;
 use crate::homes::engine_named;
+use crate::projects::Projects;
 use crate::store::{History, StoredSession};
 
 #[derive(clap::Args)]
@@ -17,8 +19,8 @@ pub struct Filter {
     /// Only these engines
     #[arg(long, value_delimiter = ',', value_parser = engine_name)]
     engine: Vec<&'static str>,
-    /// Only sessions that began in this directory or below it
-    #[arg(long, value_name = "DIR")]
+    /// Only sessions that began in this directory, below it, or in a worktree of it
+    #[arg(long, visible_alias = "project", value_name = "DIR")]
     dir: Option<PathBuf>,
     /// From this time: 2h, 3d, today, yesterday, 2027-01-31 or "2027-01-31 14:00"
     #[arg(long, value_name = "TIME", value_parser = time_from_now)]
@@ -33,20 +35,27 @@ impl Filter {
         self.since.unwrap_or(Time(i64::MIN))..self.until.unwrap_or(Time(i64::MAX))
     }
 
+    pub fn is_used(&self) -> bool {
+        !self.engine.is_empty() || self.dir.is_some() || self.since.is_some() || self.until.is_some()
+    }
+
     /// The sessions that match and were active in the period, sub-agents among them, newest first.
     pub fn sessions(&self, history: &History, env: &Env) -> Result<Vec<StoredSession>> {
-        let period = self.period();
+        Ok(history.sessions(self.period().start)?.into_iter().filter(self.test(env)).collect())
+    }
+
+    /// Whether a session matches, and began before the period's end.
+    pub fn test(&self, env: &Env) -> impl Fn(&StoredSession) -> bool + use<'_> {
         let given = self.dir.as_deref().map(|dir| env.resolve(dir));
         let names: Vec<PathBuf> = given.iter().flat_map(|dir| [dir.clone(), real_path(dir)]).collect();
-        let mut sessions = history.sessions(period.start)?;
-        sessions.retain(|StoredSession { engine, summary, .. }| {
-            let is_below =
-                |dir: &PathBuf| summary.info.cwd.as_ref().is_some_and(|cwd| Path::new(cwd).starts_with(dir));
+        let projects = RefCell::new(Projects::default());
+        move |StoredSession { engine, summary, .. }| {
+            let is_below = |path: &str| names.iter().any(|dir| Path::new(path).starts_with(dir));
+            let is_in = |cwd: &String| is_below(cwd) || is_below(&projects.borrow_mut().of(cwd));
             (self.engine.is_empty() || self.engine.contains(&engine.as_str()))
-                && (names.is_empty() || names.iter().any(is_below))
-                && summary.started_at < Some(period.end)
-        });
-        Ok(sessions)
+                && (names.is_empty() || summary.info.cwd.as_ref().is_some_and(is_in))
+                && summary.started_at < Some(self.period().end)
+        }
     }
 }
 

@@ -38,6 +38,9 @@ struct Edit {
     /// Show the changes, and make none
     #[arg(long)]
     dry_run: bool,
+    /// Only the listener in front of your status-line command, which gives `usage` a subscription's limits
+    #[arg(long)]
+    status_line: bool,
 }
 
 #[derive(Serialize)]
@@ -55,7 +58,12 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
         Command::Uninstall(edit) => (Action::Uninstall, edit),
         Command::Status { engines } => return status(context, &engines),
     };
-    let plans = installs::plan(&context.folders, &context.homes()?, &context.env, &edit.engines, action)?;
+    let mut plans = installs::plan(&context.folders, &context.homes()?, &context.env, &edit.engines, action)?;
+    if edit.status_line {
+        plans = installs::for_status_lines(&context.folders, plans, action)?;
+    } else if action == Action::Uninstall {
+        plans.iter_mut().for_each(Plan::also_free_status_line);
+    }
     match (context.ui.json, edit.dry_run) {
         (true, _) => {}
         (false, true) => preview(&mut context.ui, &plans, action)?,

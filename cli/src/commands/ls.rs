@@ -1,10 +1,14 @@
 use anyhow::Result;
-use paddock_engines::{Outcome, State, Time};
+use paddock_engines::{Outcome, Prices, State, Time};
 
 use super::Context;
+use crate::folders::Folders;
 use crate::observe::{AgentView, Known};
+use crate::recap::headline;
+use crate::store::History;
 use crate::tmux;
 use crate::ui::{self, Cell, Table, words};
+use crate::usage::{ALWAYS, Spend, alerts, gauges};
 
 /// List the running agents, those that need you first
 #[derive(clap::Args, Default)]
@@ -19,9 +23,15 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
     let (lost, now) = (agents.iter().filter(|known| known.view.lost).count() as u64, Time::now());
     agents.retain(|known| args.all || known.agent.is_listed(now));
     agents.sort_by_cached_key(|Known { view, .. }| (view.state, !view.unseen, view.name.clone()));
+    let (history, (config, prices)) = (History::open(&context.folders)?, context.pricing()?);
+    let costs = add_figures(&mut agents, &history, &context.folders, &prices)?;
     if context.ui.json {
         return context.ui.json(&with_dialogs(agents));
     }
+    let limits = || gauges::limits(&history, &context.folders.state, &context.homes()?);
+    alerts::passed(&config.alerts, &history, &prices, limits)?
+        .iter()
+        .for_each(|alert| ui::hint(&format!("Alert: {alert}.")));
     if lost > 0 {
         ui::hint(&format!(
             "Lost with tmux or the machine: {}. See `paddock restore`.",
@@ -34,7 +44,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
         );
         return Ok(());
     }
-    let row = |Known { view: agent, .. }: &Known| {
+    let row = |(Known { view: agent, .. }, cost): (&Known, String)| {
         [
             Cell::plain(&agent.name),
             match &agent.relay {
@@ -46,17 +56,51 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
             state(agent),
             Cell::plain(words::span(now.since(agent.since))),
             Cell::plain(agent.pane.as_deref().unwrap_or("-")),
+            Cell::right(ui::PLAIN, cost),
+            Cell::right(
+                ui::PLAIN,
+                agent.context_percent.map_or("-".to_owned(), |percent| format!("{percent}%")),
+            ),
             match &agent.doing {
                 Some(doing) => Cell::plain(doing),
-                None => Cell::new(ui::DIM, agent.title.as_deref().unwrap_or_default()),
+                None => Cell::new(
+                    ui::DIM,
+                    agent.headline.as_deref().or(agent.title.as_deref()).unwrap_or_default(),
+                ),
             },
         ]
     };
     Table {
-        headings: ["NAME", "ENGINE", "STATE", "FOR", "PANE", "DOING"],
-        rows: agents.iter().map(row).collect(),
+        headings: ["NAME", "ENGINE", "STATE", "FOR", "PANE", "COST", "CONTEXT", "DOING"],
+        rows: agents.iter().zip(costs).map(row).collect(),
     }
     .print(&mut context.ui)
+}
+
+/// Gives each agent its session's cost, context and headline. Returns the costs in words.
+pub fn add_figures(
+    agents: &mut [Known],
+    history: &History,
+    folders: &Folders,
+    prices: &Prices,
+) -> Result<Vec<String>> {
+    let add = |Known { agent, view, .. }: &mut Known| {
+        let Some(session) = agent.stored_session(history)? else { return Ok("-".to_owned()) };
+        let spend = Spend::of(history, prices, &session, &ALWAYS)?;
+        view.cost_usd = spend.dollars();
+        view.context_percent = gauges::context_percent(history, &folders.state, prices, &session)?;
+        if let Some(last) =
+            session.summary.prompted_at().filter(|_| matches!(view.state, State::Idle | State::Exited))
+        {
+            view.headline = history
+                .turns_since(&session, last)?
+                .last()
+                .filter(|turn| turn.outcome.is_some())
+                .map(headline);
+        }
+        Ok(if spend.is_recorded() { spend.cost() } else { "-".to_owned() })
+    };
+    agents.iter_mut().map(add).collect()
 }
 
 /// The agents, each with the dialog that it is waiting at.

@@ -6,17 +6,22 @@ mod daemon;
 mod engines;
 mod events;
 mod filter;
+mod forget;
+mod handoff;
 pub mod hook;
 mod hooks;
 mod internal;
 mod interrupt;
 mod ls;
 mod new;
+mod recap;
 mod relay;
 mod rename;
 mod restart;
 mod restore;
 mod resume;
+mod route;
+mod search;
 mod send;
 mod sessions;
 mod setup;
@@ -32,13 +37,15 @@ use std::ffi::OsString;
 
 use anyhow::{Context as _, Result};
 use clap::{Parser, Subcommand};
-use paddock_engines::{Choice, Env};
+use paddock_engines::{Choice, Env, Prices};
 
+use crate::config::Config;
 use crate::folders::Folders;
 use crate::homes::{self, Place};
 use crate::observe::daemon::Client;
 use crate::observe::{FULL_PASS_LOCK, Known, Scope, catch_up};
 use crate::panes::Control;
+use crate::retention;
 use crate::store::{History, KnownHome, StateStore, StoredSession};
 use crate::ui::{self, Ui};
 
@@ -59,12 +66,16 @@ enum Command {
     Events(events::Args),
     Sessions(sessions::Args),
     Show(show::Args),
+    Recap(recap::Args),
     Usage(usage::Args),
+    Search(search::Args),
+    Forget(forget::Args),
     #[command(after_help = "Arguments after `--` go to the engine itself.")]
     New(new::Args),
     Resume(resume::Args),
     Restart(restart::Args),
     Restore(restore::Args),
+    Handoff(handoff::Args),
     Attach(attach::Args),
     /// Go to the agent that has needed you longest
     Next,
@@ -79,6 +90,7 @@ enum Command {
     Deny(answer::Agent),
     Answer(answer::Args),
     Interrupt(interrupt::Args),
+    Route(route::Args),
     Retarget(restart::Retarget),
     Relay(relay::Args),
     Setup(setup::Args),
@@ -114,6 +126,11 @@ impl Cli {
             Command::Show(args) => show::run(&mut context, args),
             Command::Usage(args) => usage::run(&mut context, args),
             Command::New(args) => new::run(&mut context, args),
+            Command::Recap(args) => recap::run(&mut context, args),
+            Command::Search(args) => search::run(&mut context, args),
+            Command::Forget(args) => forget::run(&mut context, args),
+            Command::Handoff(args) => handoff::run(&mut context, args),
+            Command::Route(args) => route::run(&mut context, args),
             Command::Resume(args) => resume::run(&mut context, args),
             Command::Restart(args) => restart::run(&mut context, args, None),
             Command::Restore(args) => restore::run(&mut context, args),
@@ -162,6 +179,7 @@ impl Context {
             catch_up(&history, &places, Scope::All, progress)
         })?;
         history.add_hook_usage(&StateStore::open(&self.folders)?.hook_cursor()?.read(&self.folders.state))?;
+        retention::apply(&history, Config::load(&self.folders.config_file)?.keep_days)?;
         for file in history.unreadable()? {
             ui::hint(&format!("Left out {}: {}", file.path, file.reason));
         }
@@ -172,6 +190,11 @@ impl Context {
     fn agents(&self, all: bool) -> Result<Vec<Known>> {
         self.homes()?;
         Client::start(&self.folders)?.agents(all)
+    }
+
+    fn pricing(&self) -> Result<(Config, Prices)> {
+        let config = Config::load(&self.folders.config_file)?;
+        crate::usage::prices::load(&self.folders, &config).map(|prices| (config, prices))
     }
 
     fn control(&self) -> Result<Control> {

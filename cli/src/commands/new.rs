@@ -9,7 +9,7 @@ use super::{Context, attach, setup, values};
 use crate::exit::Exit;
 use crate::observe::Known;
 use crate::panes::prompt::Prompt;
-use crate::panes::{Choices, Wish};
+use crate::panes::{Choices, Control, Wish};
 use crate::ui;
 
 /// Scripts often leave standard input open with nothing on it.
@@ -74,19 +74,32 @@ pub fn run(context: &mut Context, mut args: Args) -> Result<()> {
     let via = args.via.map(|via| shlex::split(&via).filter(|words| !words.is_empty()).ok_or(())).transpose();
     let via = via.map_err(|()| Exit::Usage.because("--via is empty, or has a quote that is not closed"))?;
     let (mode, model, relay) = (args.mode, args.model, args.relay);
-    let choices =
-        Choices { engine, mode, model, relay, via: via.unwrap_or_default(), args: args.engine_args };
+    let choices = Choices {
+        engine,
+        mode,
+        model,
+        relay,
+        via: via.unwrap_or_default(),
+        args: args.engine_args,
+        ceiling: None,
+    };
     let wish = Wish {
         name: args.name.as_deref(),
+        stem: None,
         cwd: context.env.resolve(&args.cwd.unwrap_or_default()),
         prompt: prompt.as_ref(),
         worktree: args.worktree.as_ref().map(Option::as_deref),
         base: args.base.as_deref(),
     };
-    let offer = |engine: &'static dyn Engine, home: &Home| setup::offer(context, engine, home);
-    let known = control.launch(&choices, &wish, offer)?;
-    ui::hint(&format!("Started {} {}.", known.agent.vendor().title(), how(&known, &context.env)));
+    let known = start(context, &control, &choices, &wish)?;
     attach::introduce(context, &control, known, args.detach)
+}
+
+pub fn start(context: &mut Context, control: &Control, choices: &Choices, wish: &Wish) -> Result<Known> {
+    let offer = |engine: &'static dyn Engine, home: &Home| setup::offer(context, engine, home);
+    let known = control.launch(choices, wish, offer)?;
+    ui::hint(&format!("Started {} {}.", known.agent.vendor().title(), how(&known, &context.env)));
+    Ok(known)
 }
 
 fn piped_prompt() -> Result<Option<Prompt>> {

@@ -95,7 +95,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
 }
 
 /// The shortest start of `id` that no other of the sorted `ids` has. Ids that begin with a time need a long one.
-fn unique_start<'a>(id: &'a str, ids: &[String]) -> &'a str {
+pub fn unique_start<'a>(id: &'a str, ids: &[String]) -> &'a str {
     let place = ids.partition_point(|other| other.as_str() < id);
     let neighbours = ids[place.saturating_sub(1)..].iter().take(3).filter(|other| *other != id);
     let shared =

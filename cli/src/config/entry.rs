@@ -2,6 +2,7 @@
 //! source, and so could show a key that the user pasted into it.
 
 use std::fmt::Display;
+use std::ops::RangeInclusive;
 
 use anyhow::{Error, Result, anyhow};
 use toml_edit::{Document, Item};
@@ -75,6 +76,15 @@ impl<'a> Entry<'a> {
             .or_else(|| self.item.as_integer().map(|number| number.to_string()))
             .or_else(|| self.item.as_bool().map(|flag| flag.to_string()))
             .ok_or_else(|| self.mistyped("a string in quotes"))
+    }
+
+    pub fn number(&self, range: RangeInclusive<f64>) -> Result<f64> {
+        let number = self.item.as_float().or(self.item.as_integer().map(|whole| whole as f64));
+        let number = number.ok_or_else(|| self.mistyped("a number, with no quotes or unit"))?;
+        range
+            .contains(&number)
+            .then_some(number)
+            .ok_or_else(|| self.fault(format!("it must be from {} to {}", range.start(), range.end())))
     }
 
     pub fn flag(&self) -> Result<bool> {

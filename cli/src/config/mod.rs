@@ -9,7 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use paddock_engines::{Engine, Env, Mode};
+use paddock_engines::{Engine, Env, Mode, Price};
 
 use crate::panes::relays::{Relay, unless_key};
 
@@ -24,6 +24,18 @@ pub struct Config {
     pub worktrees: Worktrees,
     pub profiles: BTreeMap<String, Profile>,
     pub relays: BTreeMap<String, Relay>,
+    /// By model. They replace any that Paddock knows.
+    pub prices: Vec<(String, Price)>,
+    pub alerts: Alerts,
+    /// Sessions that have been idle for longer are removed.
+    pub keep_days: Option<u16>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Alerts {
+    pub day_usd: Option<f64>,
+    pub session_usd: Option<f64>,
+    pub limit_percent: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -4,26 +4,31 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use paddock_engines::{Engine, Env, Mode, engine, engines};
+use paddock_engines::{Engine, Env, Mode, Price, Rates, engine, engines};
 
 use super::entry::{Entry, document};
-use super::{Config, OnLimit, Profile, Worktrees, no_profile, no_relay, none_called};
+use super::{Alerts, Config, OnLimit, Profile, Worktrees, no_profile, no_relay, none_called};
 use crate::homes::engine_named;
 use crate::panes::relays::{Relay, Settings, check_variable_name, unless_key};
 
+const MOST_DOLLARS: f64 = 1e6;
 const MODES: [Mode; 5] = [Mode::Auto, Mode::Ask, Mode::Edits, Mode::Plan, Mode::Bypass];
 
 pub fn config(text: &str, env: &Env) -> Result<Config> {
     let document = document(text)?;
-    let [engine, mode, on_limit, homes, worktrees, profiles, relays] = Entry::root(&document).fields([
-        "engine",
-        "mode",
-        "on_limit",
-        "homes",
-        "worktrees",
-        "profiles",
-        "relays",
-    ])?;
+    let [engine, mode, on_limit, homes, worktrees, profiles, relays, prices, alerts, keep_days] =
+        Entry::root(&document).fields([
+            "engine",
+            "mode",
+            "on_limit",
+            "homes",
+            "worktrees",
+            "profiles",
+            "relays",
+            "prices",
+            "alerts",
+            "keep_days",
+        ])?;
     let (profiles, relays) = (or_default(profiles, Entry::entries)?, or_default(relays, Entry::entries)?);
     let names = Names {
         profiles: profiles.iter().map(|entry| entry.name).collect(),
@@ -35,6 +40,9 @@ pub fn config(text: &str, env: &Env) -> Result<Config> {
         on_limit: optional(on_limit, |entry| names.on_limit(entry))?,
         homes: or_default(homes, |entry| self::homes(entry, env))?,
         worktrees: or_default(worktrees, |entry| self::worktrees(entry, env))?,
+        prices: or_default(prices, |table| table.entries()?.iter().map(price).collect())?,
+        alerts: or_default(alerts, self::alerts)?,
+        keep_days: optional(keep_days, |entry| Ok(entry.number(1.0..=36_500.0)?.ceil() as u16))?,
         ..Config::default()
     };
     for entry in &relays {
@@ -153,6 +161,28 @@ fn worktrees(table: &Entry, env: &Env) -> Result<Worktrees> {
     Ok(Worktrees {
         setup: optional(setup, Entry::text)?,
         folder: optional(place, |entry| folder(entry, "folder", &entry.text()?, env))?,
+    })
+}
+
+fn price(table: &Entry) -> Result<(String, Price)> {
+    let [input, output, read, write, write_1h, window] =
+        table.fields(["input", "output", "cache_read", "cache_write", "cache_write_1h", "context_window"])?;
+    let rate = |entry| optional(entry, |entry| entry.number(0.0..=MOST_DOLLARS));
+    let (Some(input), Some(output)) = (rate(input)?, rate(output)?) else {
+        return Err(table.fault("it needs `input` and `output`, in dollars for a million tokens"));
+    };
+    let tiers = vec![(0, Rates::new(input, output, [rate(read)?, rate(write)?, rate(write_1h)?]))];
+    let context_window = optional(window, |entry| Ok(entry.number(1.0..=1e9)? as u64))?;
+    Ok((table.name.to_owned(), Price { tiers, context_window }))
+}
+
+fn alerts(table: &Entry) -> Result<Alerts> {
+    let [day, session, limit] = table.fields(["day_usd", "session_usd", "limit_percent"])?;
+    let up_to = |entry, most| optional(entry, |entry| entry.number(0.0..=most));
+    Ok(Alerts {
+        day_usd: up_to(day, MOST_DOLLARS)?,
+        session_usd: up_to(session, MOST_DOLLARS)?,
+        limit_percent: up_to(limit, 100.0)?,
     })
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use paddock_engines::{Env, Key, Role, Signal, Time};
+use paddock_engines::{Env, Key, Role, Signal, Time, UNWATCHED};
 
 use super::agent::Agent;
 use super::launch::Launch;
@@ -18,7 +18,7 @@ pub struct Discovery {
     scanner: Scanner,
     /// Processes that run turns for other processes.
     pub servers: Vec<Process>,
-    /// Processes that belong to another home directory.
+    /// Processes that belong to another home directory, or that Paddock runs for itself.
     strangers: HashSet<ProcessId>,
     /// Agents whose tmux server has yet to answer, with its socket.
     unplaced: HashMap<String, String>,
@@ -57,7 +57,9 @@ impl Discovery {
             let Some((cwd, env)) = process.surroundings() else { continue };
             let (engine, home) = (process.engine, process.engine.home(&env));
             let is_known = |known: &KnownHome| known.engine.name() == engine.name() && known.home == home;
-            if env.user_home() != ours.user_home() && !homes.iter().any(is_known) {
+            if (env.user_home() != ours.user_home() && !homes.iter().any(is_known))
+                || env.get(UNWATCHED).is_some()
+            {
                 self.strangers.insert(process.id);
                 continue;
             }

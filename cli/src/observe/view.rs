@@ -32,9 +32,13 @@ pub struct AgentView {
     pub mode: Option<Mode>,
     /// It exited without the user ending it.
     pub lost: bool,
-    /// The daemon leaves it to whoever wants it.
+    // The daemon leaves the rest to whoever wants it.
     #[serde(skip_deserializing)]
     pub dialog: Option<Dialog>,
+    /// Of its last turn, once that is over.
+    pub headline: Option<String>,
+    pub cost_usd: Option<f64>,
+    pub context_percent: Option<u64>,
 }
 
 /// All that the daemon knows of an agent.
@@ -72,6 +76,9 @@ impl Known {
             mode: launch.mode,
             lost: agent.is_lost,
             dialog: None,
+            headline: None,
+            cost_usd: None,
+            context_percent: None,
         };
         Ok(Known { view, agent: agent.clone(), revision: agent.revision })
     }

@@ -4,14 +4,13 @@
 //! starts gets one at once, with the caller's environment. For any other the daemon starts one when the limit
 //! is reached, which borrows the agent's environment.
 
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use paddock_engines::{Env, Feature, Mode, Time};
+use paddock_engines::{Env, Prices, Time};
 
 use super::prompt::Prompt;
-use super::revival::{Changes, at_most, mode_to_keep};
+use super::revival::Changes;
 use super::wait::LONG;
 use super::{Choices, Control, Deadline, Destination, Manner, Moment};
 use crate::config::OnLimit;
@@ -19,7 +18,10 @@ use crate::folders::Folders;
 use crate::observe::daemon::{Client, spawn_logged};
 use crate::observe::process::is_alive;
 use crate::observe::{Agent, Known, Limit};
+use crate::recap::Recap;
+use crate::store::History;
 use crate::ui;
+use crate::usage::ALWAYS;
 
 const CONTINUE: &str = "A usage limit stopped the last turn. Continue from where it stopped.";
 /// A vendor's clock can be a little behind ours.
@@ -120,17 +122,12 @@ impl Control {
         self.send(&moved.agent, &Prompt::new(CONTINUE)?, manner, Deadline::NEVER).map(drop)
     }
 
-    /// The conversation goes along only within one engine and home. Any other agent is told where to read it.
+    /// The conversation goes along only within one engine and home. Any other agent is given a note.
     fn move_to_profile(&self, agent: &Agent, profile: String) -> Result<()> {
         let past = self.past_of_agent(agent)?;
-        let mut recipe =
-            self.recipe(&Choices { engine: Some(profile), ..Choices::default() }, Path::new(&past.cwd))?;
-        let engine = recipe.engine;
-        let asks = past.engine.features().contains(&Feature::Approvals);
-        let ceiling = mode_to_keep(&past).unwrap_or(if asks { Mode::Ask } else { Mode::Bypass });
-        if ceiling < recipe.launch.mode.unwrap_or(Mode::Auto) {
-            recipe.launch.mode = at_most(engine, ceiling);
-        }
+        let choices = Choices { engine: Some(profile), ceiling: Some(past.ceiling()), ..Choices::default() };
+        let mut recipe = self.recipe(&choices, &past.cwd)?;
+        let (engine, history) = (recipe.engine, History::open(&self.folders)?);
         let mut prompt = CONTINUE.to_owned();
         if engine.name() == agent.engine && engine.home(&recipe.env) == past.home {
             let own = if agent.launch.relay.is_some() {
@@ -143,11 +140,9 @@ impl Control {
                 None => recipe.back_to = agent.launch.relay.as_ref().map(|_| own.unwrap_or_default()),
             }
             recipe.resumed.clone_from(&past.resumed);
-        } else if let Some(resumed) = &past.resumed {
-            prompt += &format!(
-                " It was another agent's: run `paddock show {}` to read the conversation.",
-                resumed.id
-            );
+        } else if let Some(session) = agent.conversation(&history)? {
+            let recap = Recap::of(&history, &Prices::default(), &session, &ALWAYS, None)?;
+            prompt += &format!("\n\n{}", recap.handoff_note());
         }
         let moved = self.swap(agent, &self.prepare(&recipe, None)?, &past, Moment::Refuse)?;
         self.send(&moved.agent, &Prompt::new(&prompt)?, Manner::First, Deadline::NEVER).map(drop)

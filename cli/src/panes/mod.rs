@@ -3,7 +3,7 @@
 //! All of it runs in the caller's process, with the caller's environment. The daemon is only told and asked.
 
 mod answer;
-mod deadline;
+mod consult;
 pub mod handover;
 mod keyboard;
 mod launch;
@@ -25,7 +25,6 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-pub use deadline::Deadline;
 pub use new::{Choices, Wish};
 use paddock_engines::{Api, Env};
 pub use relaunch::{Destination, Moment};
@@ -34,6 +33,7 @@ use secrecy::SecretString;
 pub use send::Manner;
 
 use crate::config::Config;
+pub use crate::deadline::Deadline;
 use crate::folders::{Folders, create_private_folder, open_private};
 use crate::observe::daemon::Client;
 use crate::observe::{Agent, Amendment, Known};

@@ -9,6 +9,7 @@ use paddock_engines::{Engine, Home, Mode, Outcome, Time, engines};
 use super::launch::{Identity, callers_site};
 use super::prepare::{Recipe, costs, find_program};
 use super::prompt::Prompt;
+use super::revival::at_most;
 use super::{Control, worktrees};
 use crate::config::Profile;
 use crate::folders::real_path;
@@ -27,6 +28,8 @@ pub struct Choices {
     /// An engine or a profile.
     pub engine: Option<String>,
     pub mode: Option<Mode>,
+    /// The freest mode that it may have.
+    pub ceiling: Option<Mode>,
     pub model: Option<String>,
     pub relay: Option<String>,
     pub via: Vec<String>,
@@ -36,6 +39,8 @@ pub struct Choices {
 /// What the user said of where, and on what, it is to work.
 pub struct Wish<'a> {
     pub name: Option<&'a str>,
+    /// What to call it otherwise, with a number if need be.
+    pub stem: Option<&'a str>,
     pub cwd: PathBuf,
     pub prompt: Option<&'a Prompt>,
     /// It is to have a worktree, perhaps on a certain branch.
@@ -71,7 +76,7 @@ impl Control {
         let after_folder = || name_from(&recipe.cwd.file_name()?.to_string_lossy());
         let suggested =
             wish.prompt.and_then(Prompt::name).or_else(|| name_from(wish.worktree??)).or_else(after_folder);
-        let name = wish.name.or(suggested.as_deref()).unwrap_or(recipe.engine.name());
+        let name = wish.name.or(wish.stem).or(suggested.as_deref()).unwrap_or(recipe.engine.name());
         let settings = &self.config.worktrees;
         let wanted =
             |branch| worktrees::Wanted { from: &recipe.cwd, name, branch, base: wish.base, settings };
@@ -107,8 +112,15 @@ impl Control {
                 };
             ui::hint(&format!("{} {trouble}, so the profile \"{fallback}\" is used.", recipe.engine.title()));
             // A model, a launcher and arguments are for one engine.
-            recipe = self
-                .recipe(&Choices { engine: Some(fallback), mode: choices.mode, ..Choices::default() }, cwd)?;
+            recipe = self.recipe(
+                &Choices {
+                    engine: Some(fallback),
+                    mode: choices.mode,
+                    ceiling: choices.ceiling,
+                    ..Choices::default()
+                },
+                cwd,
+            )?;
         }
         Ok(recipe)
     }
@@ -137,6 +149,10 @@ impl Control {
         if let Some(launcher) = via.first_mut().filter(|launcher| launcher.contains('/')) {
             *launcher = self.env.resolve(Path::new(launcher)).to_string_lossy().into_owned();
         }
+        let ceiling = choices.ceiling.filter(|ceiling| *ceiling < mode.unwrap_or(Mode::Bypass));
+        let mode = ceiling.map_or(mode, |ceiling| {
+            if ceiling == Mode::Auto { Some(ceiling) } else { at_most(engine, ceiling) }
+        });
         // An engine with no auto mode starts in its normal one.
         let mode = mode.filter(|mode| *mode != Mode::Auto || engine.launcher().words_for(*mode).is_some());
         let launch =

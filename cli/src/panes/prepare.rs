@@ -11,7 +11,7 @@ use super::Control;
 use super::handover::Job;
 use super::prompt::Prompt;
 use super::relays::Relay;
-use crate::folders::create_private_folder;
+use crate::folders::{create_private_folder, write_private};
 use crate::observe::Launch;
 
 /// What to run.
@@ -94,14 +94,7 @@ impl Control {
         if let Some((relay, relaying)) = relay {
             plan.env.set(relaying.key_variable, self.checked_key(relay, relaying.api)?.expose_secret());
         }
-        for (path, text) in &plan.files {
-            // Another agent may be reading it.
-            let parent = path.parent().unwrap_or(&folder);
-            create_private_folder(parent)?;
-            let file = tempfile::NamedTempFile::new_in(parent)?;
-            std::fs::write(&file, text)?;
-            file.persist(path)?;
-        }
+        plan.files.iter().try_for_each(|(path, text)| write_private(path, text))?;
         for (link, target) in plan.links.iter().filter(|(link, _)| !link.is_symlink()) {
             if !target.exists() {
                 create_private_folder(target)?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use paddock_engines::{Engine, Env, Home, Mode, Recalled, Resumed, Role};
+use paddock_engines::{Engine, Env, Feature, Home, Mode, Recalled, Resumed, Role};
 
 use super::Control;
 use super::prepare::{Prepared, Recipe};
@@ -35,6 +35,13 @@ pub(super) struct Past {
     pub args: Option<Vec<String>>,
     pub env: Option<Env>,
     pub shown_mode: Option<Mode>,
+}
+
+impl Past {
+    pub fn ceiling(&self) -> Mode {
+        let asks = self.engine.features().contains(&Feature::Approvals);
+        mode_to_keep(self).unwrap_or(if asks { Mode::Ask } else { Mode::Bypass })
+    }
 }
 
 impl Control {
@@ -96,6 +103,15 @@ impl Control {
             },
             name,
         ))
+    }
+
+    /// The freest mode that a successor to the session should have. Where that is not known, it asks.
+    pub fn mode_of(&self, session: &StoredSession, live: Option<&Agent>) -> Mode {
+        self.past_of(session, live).map_or(Mode::Ask, |past| past.ceiling())
+    }
+
+    pub(super) fn past_of(&self, session: &StoredSession, live: Option<&Agent>) -> Result<Past> {
+        live.map_or_else(|| Ok(self.past_of_session(session)?.0), |agent| self.past_of_agent(agent))
     }
 
     pub(super) fn revive(&self, past: &Past, changes: &Changes) -> Result<Prepared> {
@@ -188,7 +204,7 @@ fn redirect(launch: &mut Launch, destination: &Destination, recalled: Recalled) 
 }
 
 /// The mode that it is in or, where that is in doubt, the stricter of those that it could be in.
-pub(super) fn mode_to_keep(past: &Past) -> Option<Mode> {
+fn mode_to_keep(past: &Past) -> Option<Mode> {
     let launch = past.launch.as_ref();
     let given = launch.and_then(|launch| launch.mode);
     let was_chosen = given.is_some() || launch.is_some_and(|launch| past.engine.chooses_mode(&launch.args));

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use paddock_engines::{Conversation, Outcome, State, Time, Turn, WaitingFor};
+use paddock_engines::{Outcome, State, Time, Turn, WaitingFor};
 
 use super::keyboard::has_exited;
 use super::send::Sent;
 use super::{Control, Deadline};
 use crate::exit::Exit;
 use crate::observe::{Agent, Amendment, Known};
-use crate::store::{EventFilter, History, Prompted};
+use crate::store::{History, Prompted};
 
 /// The pause between looks for something that may bring no news.
 pub(super) const BRIEF: Duration = Duration::from_millis(50);
@@ -132,13 +132,7 @@ impl Control {
 /// The turns of the agent's session that began at `since` or later, and always the last.
 fn turns_since(history: &History, agent: &Agent, since: Time) -> Result<Vec<Turn>> {
     let Some(session) = agent.stored_session(history)? else { return Ok(Vec::new()) };
-    let since = session.summary.prompted_at().map(|last| last.min(since));
-    let mut events = Vec::new();
-    history.events(&EventFilter { after: 0, family: Some(&session), since }, |stored| {
-        events.extend((stored.session == Some(&session.id)).then_some(stored.event));
-        Ok(())
-    })?;
-    Ok(Conversation::fold(events).turns)
+    history.turns_since(&session, session.summary.prompted_at().map_or(since, |last| last.min(since)))
 }
 
 /// Whether nothing more will happen unless someone acts.

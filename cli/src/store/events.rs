@@ -1,6 +1,7 @@
 //! Reading events back.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use anyhow::{Context, Result};
 use paddock_engines::{Body, Conversation, Event, Key, Time, Tokens, Turn};
@@ -92,6 +93,44 @@ impl History {
             }
         }
         Ok(last.max(filter.after))
+    }
+
+    /// The session's own turns that began at `since` or later.
+    pub fn turns_since(&self, session: &StoredSession, since: Time) -> Result<Vec<Turn>> {
+        let mut turns =
+            Conversation::fold(session_events(&self.db, session.row, &format!("latest >= {}", since.0))?)
+                .turns;
+        turns.retain(|turn| turn.started_at >= since);
+        Ok(turns)
+    }
+
+    /// Passes on the stored runs of events whose raw bytes, in which text is plain UTF-8, pass `sieve`.
+    /// The runs of a session come in order.
+    pub fn sift(
+        &self,
+        since: Time,
+        sieve: impl Fn(&[u8]) -> bool,
+        mut each: impl FnMut(&StoredSession, Vec<Event>),
+    ) -> Result<()> {
+        let mut query = self
+            .db
+            .prepare("SELECT session, events FROM chunks WHERE +session > 0 AND latest >= ? ORDER BY seq")?;
+        let (mut rows, mut sessions) = (query.query([since.0])?, HashMap::new());
+        while let Some(row) = rows.next()? {
+            if sieve(row.get_ref(1)?.as_blob()?) {
+                let session = match sessions.entry(row.get(0)?) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => {
+                        let session = self.session_at(*new.key())?;
+                        new.insert(session)
+                    }
+                };
+                if let Some(session) = session {
+                    each(session, decode(row, 1)?);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// A session's turns, its sub-agents, and all that they were billed for.

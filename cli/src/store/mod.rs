@@ -1,9 +1,11 @@
 //! The two databases: `history.db` for what was read, and `state.db` for what no transcript holds.
 
 mod events;
+mod forget;
 mod repeats;
 mod sessions;
 mod sources;
+mod spans;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -17,10 +19,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 pub use events::EventFilter;
-use rusqlite::{Connection, Row};
-use rusqlite_migration::{M, Migrations};
+use rusqlite::{Connection, Row, Transaction};
+use rusqlite_migration::{HookError, M, Migrations};
 pub use sessions::{Prompted, StoredSession, Summary};
 pub use sources::{Health, LOCKED, SourceId};
+pub use spans::Span;
 pub use state::{KnownHome, StateStore};
 pub use writer::{Delivery, Origin, Writer};
 
@@ -34,14 +37,19 @@ pub struct History {
 
 impl History {
     pub fn open(folders: &Folders) -> Result<History> {
-        Ok(History {
-            db: open(folders, "history.db", &[include_str!("history-1.sql")])?,
-            folders: folders.clone(),
-        })
+        let fill = |db: &Transaction| spans::fill(db).map_err(|error| HookError::Hook(format!("{error:#}")));
+        let migrations =
+            vec![M::up(include_str!("history-1.sql")), M::up_with_hook(include_str!("history-2.sql"), fill)];
+        let is_new = !folders.state.join("history.db").exists();
+        let db = open(folders, "history.db", migrations)?;
+        if is_new {
+            forget::copy_forgotten(&db, &StateStore::open(folders)?)?;
+        }
+        Ok(History { db, folders: folders.clone() })
     }
 }
 
-fn open(folders: &Folders, name: &str, migrations: &[&str]) -> Result<Connection> {
+fn open(folders: &Folders, name: &str, migrations: Vec<M>) -> Result<Connection> {
     let path = folders.state.join(name);
     // Closing any descriptor of a database drops this process's locks on it, so only a new one is touched.
     if !path.exists() {
@@ -61,7 +69,7 @@ fn open(folders: &Folders, name: &str, migrations: &[&str]) -> Result<Connection
         } else if version < migrations.len() {
             let _lock = folders.lock("migrate.lock")?;
             db.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")?;
-            Migrations::new(migrations.iter().map(|sql| M::up(sql)).collect()).to_latest(&mut db)?;
+            Migrations::new(migrations).to_latest(&mut db)?;
         }
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")?;
         Ok(db)

@@ -2,12 +2,14 @@
 
 use anyhow::{Result, bail};
 use paddock_engines::{Body, Event, Key, Session, Time, one_line};
-use rusqlite::{Params, Row, params};
+use rusqlite::{OptionalExtension, Params, Row, params};
 use serde::{Deserialize, Serialize};
 
 use super::History;
 
 const PROMPT_LENGTH: usize = 200;
+/// It ends a circle of parents.
+const DEEPEST: usize = 32;
 const COLUMNS: &str = "SELECT id, engine, vendor_id, summary FROM sessions";
 /// The sessions `?1` and all below it, as the table `family`.
 pub(super) const FAMILY: &str = "WITH RECURSIVE family (id, engine, vendor_id) AS (
@@ -40,6 +42,9 @@ pub struct Summary {
     pub last_prompt: Option<Prompted>,
     /// The latest turn, if it has not ended. Not kept for a sub-agent, whose end can be read before its prompt.
     pub open_turn: Option<Key>,
+    /// The question that the user has yet to answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub asking: Option<Key>,
 }
 
 /// The start of a prompt that opened a turn.
@@ -97,6 +102,49 @@ impl History {
     /// The sessions that have changed since `since`, newest first.
     pub fn sessions(&self, since: Time) -> Result<Vec<StoredSession>> {
         self.select_sessions("WHERE updated_at >= ? ORDER BY updated_at DESC, vendor_id", [since.0])
+    }
+
+    /// The sessions that last changed before `time`.
+    pub fn sessions_before(&self, time: Time) -> Result<Vec<StoredSession>> {
+        self.select_sessions("WHERE updated_at < ?", [time.0])
+    }
+
+    pub(super) fn session_at(&self, row: i64) -> Result<Option<StoredSession>> {
+        Ok(self.select_sessions("WHERE id = ?", [row])?.pop())
+    }
+
+    /// The session itself or, for a sub-agent, its furthest ancestor.
+    pub fn top_of(&self, session: &StoredSession) -> Result<StoredSession> {
+        let mut top = session.clone();
+        for _ in 0..DEEPEST {
+            match top
+                .summary
+                .info
+                .parent
+                .as_ref()
+                .map(|parent| self.session(&top.engine, parent))
+                .transpose()?
+            {
+                Some(Some(parent)) => top = parent,
+                _ => break,
+            }
+        }
+        Ok(top)
+    }
+
+    /// What a model wrote about the session when it stood at `point`.
+    pub fn summary(&self, session: &StoredSession, point: Key) -> Result<Option<String>> {
+        let sql = "SELECT text FROM summaries WHERE session = ? AND key = ?";
+        Ok(self.db.query_row(sql, [session.row, point.0 as i64], |row| row.get(0)).optional()?)
+    }
+
+    pub fn keep_summary(&self, session: &StoredSession, point: Key, text: &str) -> Result<()> {
+        // It may have been forgotten while the model wrote.
+        let sql =
+            "INSERT OR REPLACE INTO summaries SELECT id, ?, ? FROM sessions WHERE id = ? AND vendor_id = ?";
+        self.locked(|db| {
+            Ok(db.execute(sql, params![point.0 as i64, text, session.row, session.id]).map(drop)?)
+        })
     }
 
     /// Every session's id, sorted.

@@ -6,3 +6,15 @@ CREATE TABLE launches (
     data    TEXT NOT NULL,  -- JSON
     PRIMARY KEY (engine, session)
 ) WITHOUT ROWID;
+
+CREATE TABLE forgotten (
+    engine  TEXT NOT NULL,
+    session TEXT NOT NULL,
+    PRIMARY KEY (engine, session)
+) WITHOUT ROWID;
+
+-- Small facts, by name.
+CREATE TABLE marks (
+    name TEXT PRIMARY KEY,
+    data TEXT NOT NULL  -- JSON
+) WITHOUT ROWID;

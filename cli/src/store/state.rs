@@ -5,10 +5,11 @@ use std::path::Path;
 use anyhow::Result;
 use paddock_engines::{Engine, Home, Receipt, Time};
 use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite_migration::M;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{path_at, path_bytes};
+use super::{StoredSession, path_at, path_bytes};
 use crate::folders::Folders;
 use crate::hook_log::Cursor;
 
@@ -34,7 +35,7 @@ pub struct Install {
 impl StateStore {
     pub fn open(folders: &Folders) -> Result<StateStore> {
         let migrations = [include_str!("state-1.sql"), include_str!("state-2.sql")];
-        Ok(StateStore { db: super::open(folders, "state.db", &migrations)? })
+        Ok(StateStore { db: super::open(folders, "state.db", migrations.map(M::up).into())? })
     }
 
     /// Returns whether it is new.
@@ -120,6 +121,38 @@ impl StateStore {
         let sql = "INSERT INTO launches VALUES (?1, ?2, ?3, ?4)
                    ON CONFLICT DO UPDATE SET name = ?3, data = ?4 WHERE name != ?3 OR data != ?4";
         self.db.prepare_cached(sql)?.execute([engine, session, name, &serde_json::to_string(launch)?])?;
+        Ok(())
+    }
+
+    /// Removes how `sessions` were run, and all trace of earlier rows.
+    pub(super) fn forget(&mut self, sessions: &[StoredSession], for_good: bool) -> Result<()> {
+        let transaction = self.db.transaction()?;
+        for StoredSession { engine, id, .. } in sessions {
+            transaction.execute("DELETE FROM launches WHERE engine = ? AND session = ?", [engine, id])?;
+            if for_good {
+                transaction.execute("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", [engine, id])?;
+            }
+        }
+        transaction.commit()?;
+        super::forget::scrub(&self.db)
+    }
+
+    pub(super) fn forgotten(&self) -> Result<Vec<(String, String)>> {
+        let mut query = self.db.prepare("SELECT engine, session FROM forgotten")?;
+        Ok(query.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn mark<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let data: Option<String> = self
+            .db
+            .query_row("SELECT data FROM marks WHERE name = ?", [name], |row| row.get(0))
+            .optional()?;
+        Ok(data.map(|data| serde_json::from_str(&data)).transpose()?)
+    }
+
+    pub fn set_mark(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.db
+            .execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", [name, &serde_json::to_string(value)?])?;
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! The only code that adds events. A batch and its source's position commit together or not at all.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, 
 
 use super::events::{encode, session_events};
 use super::repeats::Repeats;
-use super::{History, SourceId, Summary, path_bytes};
+use super::{History, SourceId, Summary, path_bytes, spans};
 
 /// The version of events that no read could give again, and that a new parser therefore leaves alone.
 pub(super) const KEPT: u32 = 0;
@@ -46,11 +46,13 @@ pub struct Writer<'a> {
     history: &'a History,
     /// For each source being read from its start, what its sessions already hold.
     stored: HashMap<SourceId, HashMap<(i64, bool), Repeats>>,
+    /// The sources being read that belong to a forgotten session.
+    muted: HashSet<SourceId>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(history: &'a History) -> Writer<'a> {
-        Writer { history, stored: HashMap::new() }
+        Writer { history, stored: HashMap::new(), muted: HashSet::new() }
     }
 
     /// Commits the deliveries. Returns the sources of those refused because another reader got there first.
@@ -97,6 +99,10 @@ impl<'a> Writer<'a> {
         let mut owner = former_owner;
         for run in batch.runs {
             let aside = run.aside;
+            if is_forgotten(db, origin.engine, &run.session)? {
+                self.muted.extend((!aside).then(|| origin.id.clone()));
+                continue;
+            }
             let session = self.write_run(db, &origin, pass, run)?;
             let is_lodger = match owner {
                 Some(owner) if owner != session => with_lodgers(db, owner)?.contains(&session),
@@ -137,7 +143,8 @@ impl<'a> Writer<'a> {
             owner,
             batch.skipped.broken as i64,
             batch.skipped.unknown as i64,
-            batch.position,
+            // A parser's position can hold text.
+            if batch.last && self.muted.remove(&origin.id) { "" } else { &batch.position },
             batch.first,
         ])?;
         Ok(true)
@@ -163,9 +170,9 @@ impl<'a> Writer<'a> {
             {
                 continue;
             }
-            summarise(db, session, &mut summary, &event)?;
             kept.push(event);
         }
+        summarise(db, session, &mut summary, &kept)?;
         let backfill = match pass {
             Pass::Following => 0,
             Pass::FromStart if !is_outdated => {
@@ -189,8 +196,13 @@ impl History {
     pub fn add_states(&self, changes: &[(String, Option<String>, Event)]) -> Result<()> {
         self.locked(|db| {
             for (engine, session, event) in changes {
-                let session = session.as_ref().map(|id| session_row(db, engine, id)).transpose()?;
-                append(db, engine, session.map(|(row, _)| row), KEPT, 0, std::slice::from_ref(event))?;
+                if session.as_ref().map(|id| is_forgotten(db, engine, id)).transpose()? == Some(true) {
+                    continue;
+                }
+                let session =
+                    session.as_ref().map(|id| session_row(db, engine, id)).transpose()?.map(|(row, _)| row);
+                session.map_or(Ok(()), |session| spans::note_wait(db, session, &mut None, event))?;
+                append(db, engine, session, KEPT, 0, std::slice::from_ref(event))?;
             }
             Ok(())
         })
@@ -207,7 +219,9 @@ impl History {
             for (engine, run) in runs {
                 for event in run.events {
                     let Body::Usage(usage) = &event.body else { continue };
-                    if !stored.exists([event.key.0 as i64, event.at.0])? {
+                    if !stored.exists([event.key.0 as i64, event.at.0])?
+                        && !is_forgotten(db, engine, &run.session)?
+                    {
                         let (session, mut summary) = session_row(db, engine, &run.session)?;
                         bill(db, session, 0, KEPT, &event, usage)?;
                         summary.add(&event);
@@ -221,7 +235,7 @@ impl History {
     }
 
     /// SQLite makes a second writer sleep and retry, which would let a long catch-up starve a live one.
-    fn locked<T>(&self, write: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+    pub(super) fn locked<T>(&self, write: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let _lock = self.folders.lock("history.lock")?;
         let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
         let result = write(&transaction)?;
@@ -293,6 +307,12 @@ fn bill(
     Ok(upsert.execute(values)? > 0)
 }
 
+fn is_forgotten(db: &Connection, engine: &str, id: &str) -> Result<bool> {
+    Ok(db
+        .prepare_cached("SELECT 1 FROM forgotten WHERE vendor_id = ? AND engine = ?")?
+        .exists([id, engine])?)
+}
+
 fn session_row(db: &Connection, engine: &str, id: &str) -> Result<(i64, Summary)> {
     let mut query =
         db.prepare_cached("SELECT id, summary FROM sessions WHERE vendor_id = ? AND engine = ?")?;
@@ -316,13 +336,9 @@ fn with_lodgers(db: &Connection, session: i64) -> Result<Vec<i64>> {
     Ok(query.query_map([session], |row| row.get(0))?.collect::<Result<_, _>>()?)
 }
 
-fn summarise(db: &Connection, session: i64, summary: &mut Summary, event: &Event) -> Result<()> {
-    summary.add(event);
-    if event.opens_turn() {
-        let mut insert = db.prepare_cached("INSERT OR IGNORE INTO turns VALUES (?, ?)")?;
-        summary.turns += insert.execute([session, event.key.0 as i64])? as u32;
-    }
-    Ok(())
+fn summarise(db: &Connection, session: i64, summary: &mut Summary, events: &[Event]) -> Result<()> {
+    events.iter().for_each(|event| summary.add(event));
+    spans::note(db, session, summary, events)
 }
 
 fn save_summary(db: &Connection, session: i64, summary: &Summary) -> Result<()> {
@@ -347,8 +363,6 @@ fn drop_outdated(db: &Connection, session: i64, version: u32) -> Result<()> {
     db.execute(&format!("DELETE FROM chunks WHERE session = ? AND {is_outdated}"), [session])?;
     db.execute("DELETE FROM turns WHERE session = ?", [session])?;
     let mut summary = Summary::default();
-    for event in session_events(db, session, "TRUE")? {
-        summarise(db, session, &mut summary, &event)?;
-    }
+    summarise(db, session, &mut summary, &session_events(db, session, "TRUE")?)?;
     save_summary(db, session, &summary)
 }

@@ -12,7 +12,7 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-pub use table::{Cell, Table};
+pub use table::{Cell, Table, print_columns};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();

@@ -26,7 +26,11 @@ impl Cell {
     }
 
     pub fn number(style: Style, number: u64) -> Cell {
-        Cell { text: super::words::grouped(number), style, is_number: true }
+        Cell::right(style, super::words::grouped(number))
+    }
+
+    pub fn right(style: Style, text: String) -> Cell {
+        Cell { text, style, is_number: true }
     }
 }
 
@@ -37,33 +41,41 @@ pub struct Table<const N: usize> {
 
 impl<const N: usize> Table<N> {
     pub fn print(self, ui: &mut Ui) -> Result<()> {
-        let is_number = |column: usize| self.rows.first().is_some_and(|row| row[column].is_number);
-        let headings = std::array::from_fn(|column| Cell {
-            is_number: is_number(column),
-            ..Cell::new(BOLD, self.headings[column])
-        });
-        let rows = || [&headings].into_iter().chain(&self.rows);
-        let widths: [usize; N] =
-            std::array::from_fn(|column| rows().map(|row| row[column].text.width()).max().unwrap_or(0));
-        let taken: usize = widths[..N - 1].iter().map(|width| width + GAP.len()).sum();
-        let room = ui.width.map_or(usize::MAX, |width| width.saturating_sub(taken).max(NARROWEST));
-        for row in rows() {
-            let mut owed = String::new();
-            for (column, cell) in row.iter().enumerate() {
-                let padding = " ".repeat(widths[column] - cell.text.width());
-                let (before, after) = if cell.is_number { (&*padding, "") } else { ("", &*padding) };
-                owed += before;
-                if !cell.text.is_empty() {
-                    ui.part(PLAIN, &std::mem::take(&mut owed))?;
-                    ui.part(cell.style, &cut(&cell.text, if column == N - 1 { room } else { usize::MAX }))?;
-                }
-                owed += after;
-                owed += GAP;
-            }
-            ui.line(PLAIN, "")?;
-        }
-        Ok(())
+        print_columns(
+            ui,
+            self.headings.map(str::to_owned).into(),
+            self.rows.into_iter().map(Vec::from).collect(),
+        )
     }
+}
+
+/// For a table whose columns are not known beforehand.
+pub fn print_columns(ui: &mut Ui, headings: Vec<String>, rows: Vec<Vec<Cell>>) -> Result<()> {
+    let last = headings.len() - 1;
+    let is_number = |column: usize| rows.first().is_some_and(|row| row[column].is_number);
+    let heading = |(column, text)| Cell { is_number: is_number(column), ..Cell::new(BOLD, text) };
+    let headings: Vec<Cell> = headings.into_iter().enumerate().map(heading).collect();
+    let rows = || [&headings].into_iter().chain(&rows);
+    let widths: Vec<usize> =
+        (0..=last).map(|column| rows().map(|row| row[column].text.width()).max().unwrap_or(0)).collect();
+    let taken: usize = widths[..last].iter().map(|width| width + GAP.len()).sum();
+    let room = ui.width.map_or(usize::MAX, |width| width.saturating_sub(taken).max(NARROWEST));
+    for row in rows() {
+        let mut owed = String::new();
+        for (column, cell) in row.iter().enumerate() {
+            let padding = " ".repeat(widths[column] - cell.text.width());
+            let (before, after) = if cell.is_number { (&*padding, "") } else { ("", &*padding) };
+            owed += before;
+            if !cell.text.is_empty() {
+                ui.part(PLAIN, &std::mem::take(&mut owed))?;
+                ui.part(cell.style, &cut(&cell.text, if column == last { room } else { usize::MAX }))?;
+            }
+            owed += after;
+            owed += GAP;
+        }
+        ui.line(PLAIN, "")?;
+    }
+    Ok(())
 }
 
 fn cut(text: &str, room: usize) -> String {

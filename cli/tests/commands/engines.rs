@@ -48,7 +48,7 @@ fn tokens_that_were_not_recorded_are_not_zero() {
         );
     }
     let table = sandbox.run(&["usage"]).ok();
-    assert!(table.contains("not recorded") && !table.contains('0'), "{table}");
+    assert!(table.contains("not recorded") && !table.replace("0s", "").contains('0'), "{table}");
 
     sandbox.append(session.file(), session.days_later(2).turn(1));
     assert_eq!(sandbox.json(&["usage", "--until", "2024-03-02"])["total"]["input"], 0);

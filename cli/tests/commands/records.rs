@@ -27,6 +27,19 @@ impl<'a> Claude<'a> {
         Claude { at: Time(self.at.0 + days * 86_400_000), ..self }
     }
 
+    pub fn seconds_later(self, seconds: i64) -> Claude<'a> {
+        Claude { at: Time(self.at.0 + seconds * 1000), ..self }
+    }
+
+    /// A call of a tool, and its result a second later.
+    pub fn call(self, id: &str, tool: &str, input: Value, is_error: bool) -> String {
+        let call = json!({"id": format!("{}-{id}", self.id), "content": [{"type": "tool_use", "id": id, "name": tool, "input": input}]});
+        let result =
+            json!({"type": "tool_result", "tool_use_id": id, "content": "output", "is_error": is_error});
+        self.record("assistant", &format!("call-{id}"), call)
+            + &self.seconds_later(1).record("user", &format!("result-{id}"), json!({"content": [result]}))
+    }
+
     pub fn file(self) -> String {
         format!(".claude/projects/app/{}.jsonl", self.id)
     }

@@ -10,12 +10,14 @@ use paddock_engines::{Env, Time};
 use tokio::sync::{oneshot, watch};
 
 use super::{Question, Reply, Revisions};
+use crate::config::Config;
 use crate::folders::{Folders, create_private_folder};
 use crate::homes::Place;
 use crate::hook_log;
 use crate::observe::observer::Observer;
 use crate::observe::watcher::{Change, Watcher};
 use crate::observe::{Known, Scope, catch_up};
+use crate::retention;
 use crate::store::{History, StateStore};
 
 /// Changes come in bursts, which are worth one step.
@@ -28,6 +30,7 @@ const ECHO: Duration = Duration::from_millis(80);
 const REST_FACTOR: u32 = 15;
 const LONGEST_REST: Duration = Duration::from_millis(250);
 const POLL: Duration = Duration::from_secs(2);
+const RETENTION_CHECK: Duration = Duration::from_secs(3600);
 
 pub enum Wake {
     Changed(Change),
@@ -242,8 +245,14 @@ fn read_behind(
     let read = |scope: Scope| {
         catch_up(history, &Place::all(&state.homes()?), scope, |_, _| drop(wakes.send(Wake::Backfilled)))
     };
-    let mut last_failure = String::new();
+    let (mut last_failure, mut tidied) = (String::new(), Instant::now());
     loop {
+        if tidied.elapsed() >= RETENTION_CHECK {
+            tidied = Instant::now();
+            let applied = Config::load(&folders.config_file)
+                .and_then(|config| retention::apply(history, config.keep_days));
+            note(&mut last_failure, &applied);
+        }
         let done = match wanted.recv_timeout(POLL) {
             Ok(()) => {
                 folders.lock(crate::observe::FULL_PASS_LOCK).and_then(|_one_at_a_time| read(Scope::All))

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use url::{Host, Url};
+use url::Url;
 
 /// It holds no secret, so it can be printed.
 #[derive(Clone)]
@@ -19,20 +19,11 @@ impl Address {
             return Err("it must not have a query or a fragment: remove all from the ? or # on");
         }
         let address = Address(url);
-        if address.0.scheme() == "http" && !allow_http && !address.is_loopback() {
+        if address.0.scheme() == "http" && !allow_http && !crate::http::is_loopback(&address.0) {
             return Err("the key would cross the network unencrypted: use https://, \
                         or allow it with --allow-http (`allow_http = true` in the config)");
         }
         Ok(address)
-    }
-
-    pub fn is_loopback(&self) -> bool {
-        match self.0.host() {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-            None => false,
-        }
     }
 
     pub fn without_version(&self) -> String {

@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use paddock_engines::Api;
 use secrecy::{ExposeSecret, SecretString};
+use ureq::http::request::Builder;
 use ureq::http::{Method, Request, StatusCode};
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Error, Proxy};
+use ureq::{Agent, Error};
 
 use super::Relay;
 
@@ -25,15 +25,10 @@ impl Relay {
     /// Neither request is enough alone: many relays list their models to anyone, or have no list, and
     /// many refuse an empty body before they look at the key.
     pub fn check(&self, api: Api, key: &SecretString) -> Result<()> {
-        let (version, path) = match api {
-            Api::Messages => ("/v1", "messages"),
-            Api::Responses => ("", "responses"),
-            Api::Chat => ("", "chat/completions"),
-        };
-        let base = self.url(api) + version;
-        let (agent, endpoint) = (self.agent(api), format!("{base}/{path}"));
+        let (models, endpoint) = self.endpoints(api);
+        let agent = crate::http::agent(&endpoint, PATIENCE).build().new_agent();
         let (list, post) = std::thread::scope(|threads| {
-            let list = threads.spawn(|| ask(&agent, Method::GET, &format!("{base}/models"), api, key));
+            let list = threads.spawn(|| ask(&agent, Method::GET, &models, api, key));
             let post = ask(&agent, Method::POST, &endpoint, api, key);
             (list.join().expect("a request does not panic"), post)
         });
@@ -42,36 +37,37 @@ impl Relay {
             .context(format!("relay \"{}\" does not work at {endpoint}", self.name)))
     }
 
-    fn agent(&self, api: Api) -> Agent {
-        let proxy = if self.address_of(api).is_loopback() { None } else { Proxy::try_from_env() };
-        Agent::config_builder()
-            .proxy(proxy)
-            .max_redirects(0)
-            .http_status_as_error(false)
-            .timeout_global(Some(PATIENCE))
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
-            .user_agent(concat!("paddock/", env!("CARGO_PKG_VERSION")))
-            .build()
-            .new_agent()
+    /// Where its models are listed, and where it takes prompts.
+    pub(super) fn endpoints(&self, api: Api) -> (String, String) {
+        let (version, path) = match api {
+            Api::Messages => ("/v1", "messages"),
+            Api::Responses => ("", "responses"),
+            Api::Chat => ("", "chat/completions"),
+        };
+        let base = self.url(api) + version;
+        (format!("{base}/models"), format!("{base}/{path}"))
     }
 }
 
 /// Local relays take any key, and one such as "x" is no secret but is in most sentences.
-fn without(key: &SecretString, message: String) -> String {
+pub(super) fn without(key: &SecretString, message: String) -> String {
     if key.expose_secret().len() < 8 { message } else { message.replace(key.expose_secret(), "…") }
 }
 
-fn ask(agent: &Agent, method: Method, url: &str, api: Api, key: &SecretString) -> Reply {
+pub(super) fn request(method: Method, url: &str, api: Api, key: &SecretString) -> Builder {
     let is_post = method == Method::POST;
     let mut request = Request::builder().method(method).uri(url);
     request = request.header("authorization", format!("Bearer {}", key.expose_secret()));
     if api == Api::Messages {
         request = request.header("x-api-key", key.expose_secret()).header("anthropic-version", "2023-06-01");
     }
-    let sent = if is_post {
-        request.header("content-type", "application/json").body("").map(|request| agent.run(request))
-    } else {
-        request.body(()).map(|request| agent.run(request))
+    if is_post { request.header("content-type", "application/json") } else { request }
+}
+
+fn ask(agent: &Agent, method: Method, url: &str, api: Api, key: &SecretString) -> Reply {
+    let sent = match method {
+        Method::POST => request(method, url, api, key).body("").map(|request| agent.run(request)),
+        _ => request(method, url, api, key).body(()).map(|request| agent.run(request)),
     };
     match sent.map_err(Error::from).flatten() {
         Ok(response) => Reply::Answered {

@@ -1,6 +1,7 @@
 //! Relays: a name, a URL and a way to get a key.
 
 mod address;
+mod ask;
 mod check;
 mod key;
 

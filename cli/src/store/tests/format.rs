@@ -112,3 +112,23 @@ fn the_first_state_store_opens_whole() {
     state.record_launch("e", "s", "api", &7).unwrap();
     assert_eq!(state.launch("e", "s").unwrap(), Some(("api".to_owned(), 7)));
 }
+
+#[test]
+fn the_first_history_store_opens_whole_and_gains_its_working_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let folders = Folders { config_file: folder.path().join("config.toml"), state: folder.path().to_owned() };
+    let first = rusqlite::Connection::open(folder.path().join("history.db")).unwrap();
+    let rows = r#"PRAGMA user_version = 1; UPDATE sequence SET last = 2; INSERT INTO turns VALUES (1, 8);
+        INSERT INTO sessions VALUES (1, 'e', 's', NULL, 3000, '{"turns":1}');
+        INSERT INTO requests VALUES (5, 1, 0, 1, 2000, 'm', 1, 2, 3, 0, 4);"#;
+    first.execute_batch(&[include_str!("../history-1.sql"), rows].concat()).unwrap();
+    let chunk = b"\x92\x94\xcd\x03\xe8\x08\x08\x81\xa6prompt\x91\xa2Hi\x94\xcd\x0b\xb8\x07\x08\x81\xa8turn_end\x91\xa6failed";
+    first.execute("INSERT INTO chunks VALUES (2, 'e', 1, 1, 0, 3000, ?)", [&chunk[..]]).unwrap();
+
+    let history = crate::store::History::open(&folders).unwrap();
+    let session = history.session("e", "s").unwrap().unwrap();
+    let spend =
+        crate::usage::Spend::of(&history, &Default::default(), &session, &crate::usage::ALWAYS).unwrap();
+    assert_eq!((session.summary.turns, spend.tokens.output, spend.working.as_secs()), (1, 4, 2));
+    assert_eq!(history.turns_since(&session, Time(0)).unwrap()[0].prompt, "Hi");
+}

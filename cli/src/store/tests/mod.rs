@@ -122,7 +122,9 @@ impl Recording {
         assert!(!sessions.is_empty());
         let describe = |session: super::StoredSession| {
             let (turns, _, total) = history.with_subagents(&session).unwrap();
-            let usage = history.usage(std::slice::from_ref(&session), always.clone()).unwrap();
+            let usage =
+                crate::usage::Spend::of(&history, &paddock_engines::Prices::shipped(), &session, &always)
+                    .unwrap();
             json!([session.id, session.summary, turns, total, usage])
         };
         sessions.into_iter().map(describe).collect()

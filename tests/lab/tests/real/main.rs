@@ -14,6 +14,7 @@ mod filter;
 mod neighbours;
 mod paddock;
 mod player;
+mod recapping;
 mod relaunching;
 mod sandbox;
 mod scenarios;
