@@ -15,13 +15,11 @@ impl History {
         if sessions.is_empty() {
             return Ok(());
         }
-        // A plugin of ours writes the transcript of an engine that keeps none.
-        let own_folder = crate::folders::real_path(&self.folders.state);
-        for session in sessions {
-            self.transcripts(session)?
-                .iter()
-                .filter(|file| file.starts_with(&own_folder))
-                .try_for_each(std::fs::remove_file)?;
+        let is_ours = |session: &&StoredSession| {
+            paddock_engines::engine(&session.engine).is_some_and(|engine| engine.transcripts().are_ours())
+        };
+        for session in sessions.iter().filter(is_ours) {
+            self.transcripts(session)?.iter().try_for_each(std::fs::remove_file)?;
         }
         let mut state = StateStore::open(&self.folders)?;
         state.forget(sessions, for_good)?;

@@ -1,4 +1,5 @@
 CREATE INDEX requests_by_session ON requests (session);
+CREATE INDEX sources_by_session ON sources (session);
 
 -- Derived from each turn's events: its first and latest moments, and the model of its last request.
 ALTER TABLE turns ADD COLUMN started INTEGER NOT NULL DEFAULT 0;

@@ -64,3 +64,14 @@ fn an_expired_session_comes_back_only_if_it_is_used_again() {
     sandbox.append(old.file(), old.now().turn(1));
     assert_eq!(sandbox.json(&["show", "old"])["turns"].as_array().unwrap().len(), 2);
 }
+
+#[test]
+fn only_a_transcript_that_paddock_wrote_is_deleted() {
+    let sandbox = Sandbox::with_recordings(&["amp", "claude"]);
+    let before = files(&sandbox.home);
+    for engine in ["amp", "claude"] {
+        sandbox.run(&["forget", &sandbox.sessions(&["--engine", engine])[0]]).ok();
+    }
+    let deleted: Vec<_> = before.keys().filter(|path| !sandbox.path(path).exists()).collect();
+    assert!(matches!(deleted[..], [only] if only.starts_with(".local/state/paddock/amp")), "{deleted:?}");
+}

@@ -27,6 +27,11 @@ pub trait Transcripts: Sync {
     /// A reader for what `path` holds, if it belongs to a transcript. Nothing is opened yet.
     fn open(&self, home: &Home, path: &Path) -> Option<Box<dyn Reader>>;
 
+    /// Whether a plugin of Paddock's writes them, one for each session, because the vendor keeps none.
+    fn are_ours(&self) -> bool {
+        false
+    }
+
     /// Every file under the roots, or the folder that could not be listed.
     fn files(&self, home: &Home) -> Vec<Result<PathBuf, (PathBuf, io::Error)>> {
         self.roots(home).iter().flat_map(Root::files).collect()

@@ -157,6 +157,10 @@ impl Transcripts for Amp {
         1
     }
 
+    fn are_ours(&self) -> bool {
+        true
+    }
+
     fn roots(&self, home: &Home) -> Vec<Root> {
         vec![Root { path: home.data.clone(), recursive: false }]
     }
