@@ -56,15 +56,12 @@ pub(super) fn failure(turn: &Turn) -> String {
 
 /// The part of an error that is for people. Some vendors wrap it in tags, or give the provider's JSON.
 pub(super) fn reason(error: &str) -> String {
-    static TAG: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("</?[a-z]+_[a-z_]+>").expect("the pattern is valid"));
-    let error = &*TAG.replace_all(error, "");
-    let Some((before, json)) = error.find('{').map(|at| error.split_at(at)) else { return error.to_owned() };
-    let body: Option<serde_json::Value> =
-        serde_json::Deserializer::from_str(json).into_iter().next().and_then(Result::ok);
-    let message =
-        body.as_ref().and_then(|body| body.pointer("/error/message").or(body.get("message"))?.as_str());
-    message.map_or(error.to_owned(), |message| format!("{before}{message}"))
+    // Python prints it with single quotes, and a long one is cut short.
+    const OBJECT: &str = r#"\{.*?["']message["']:\s*(?:"((?:[^"\\]|\\.)*)|'((?:[^'\\]|\\.)*))(?:.*\}|$)"#;
+    static WRAPPING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(&format!("(?s){OBJECT}|</?[a-z]+_[a-z_]+>")).expect("the pattern is valid")
+    });
+    WRAPPING.replace_all(error, "$1$2").replace("\\\"", "\"").replace("\\n", " ")
 }
 
 fn deeds(turn: &Turn) -> Option<String> {
@@ -185,6 +182,11 @@ mod tests {
 
     #[test]
     fn a_providers_json_is_cut_to_its_message() {
-        assert_eq!(reason(r#"400 {"error":{"message":"bad model"},"type":"error"} (x)"#), "400 bad model");
+        assert_eq!(
+            reason(r#"400 {"error":{"message":"bad model"},"type":"error"} (x)"#),
+            "400 bad model (x)"
+        );
+        assert_eq!(reason(r#"{'error': {'message': "it's cut"#), "it's cut");
+        assert_eq!(reason("<tool_use_error>no {such} file</tool_use_error>"), "no {such} file");
     }
 }
