@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use paddock_engines::{State, Time, Turn, one_line};
+use paddock_engines::{Sighting, State, Time, Turn, one_line};
 
 use super::keyboard::{Keyboard, REACTION, pane_of};
 use super::launch::START_UP;
@@ -17,6 +17,8 @@ use crate::tmux::Sight;
 
 /// A long paste is slow to show, and a busy machine slow to take it.
 const PASTE_PATIENCE: Duration = Duration::from_secs(30);
+/// How long a screen is given to show that a turn is over, once its records do.
+const WINDING_DOWN: Duration = Duration::from_secs(5);
 /// A pop-up can swallow Enter. It is pressed again if the box is unchanged this much later.
 const SECOND_ENTER: Duration = Duration::from_secs(2);
 const ENTERS: usize = 3;
@@ -82,6 +84,11 @@ impl Control {
         loop {
             known = self.until_ready(known, manner, deadline).map_err(unsent)?;
             let keyboard = self.keyboard(&known.agent, PASTE_PATIENCE)?;
+            if manner != Manner::Now {
+                // An engine that is still winding its turn down can lose a prompt.
+                let rests = |sight: &Sight| keyboard.signs.read(&sight.screen) != Some(Sighting::Working);
+                keyboard.look_for(WINDING_DOWN, rests)?;
+            }
             let is_readable =
                 |sight: &Sight| keyboard.draft(sight).is_some() || keyboard.dialog(sight).is_some();
             let sight = keyboard
