@@ -64,7 +64,8 @@ impl Recap {
         let state = match self.outcome {
             Some(Outcome::Completed) => "Its last turn was completed.",
             Some(Outcome::Interrupted) => "The user interrupted its last turn.",
-            _ => "Its last turn was not finished.",
+            Some(Outcome::Failed) => "What was last asked is not finished.",
+            None => "Its last turn was cut off.",
         };
         note + "\n\n## Open\n" + format!("{state} {}", self.needs.as_deref().unwrap_or_default()).trim_end()
     }

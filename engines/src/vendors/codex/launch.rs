@@ -15,7 +15,7 @@ const BUILT_IN_PROVIDER: &str = "openai";
 /// On the shared server a turn outlives its pane, and uses the server's environment.
 const OWN_PROCESS: &str = "--no-daemon";
 /// Codex has no one switch for all its tools.
-const TOOL_FEATURES: [&str; 12] = [
+const TOOL_FEATURES: [&str; 15] = [
     "shell_tool",
     "unified_exec",
     "shell_snapshot",
@@ -28,7 +28,13 @@ const TOOL_FEATURES: [&str; 12] = [
     "image_generation",
     "browser_use",
     "computer_use",
+    "sleep_tool",
+    "multi_agent_v2",
+    // Its newer models are offered a script tool whatever is set. Without its host, that runs nothing.
+    "code_mode_host",
 ];
+const TOOL_SETTINGS: [&str; 3] =
+    ["web_search=disabled", "agents.enabled=false", "tools.experimental_request_user_input.enabled=false"];
 
 pub(super) static LAUNCHER: Launcher = Launcher {
     modes: &[
@@ -117,7 +123,9 @@ pub(super) fn aim(session: &Resumed, own: &[String], run: &mut OneShot) -> Optio
     let servers = config.get("mcp_servers").and_then(Value::as_table).into_iter().flat_map(Table::keys);
     let servers = servers.map(|name| format!("mcp_servers.{name}.enabled=false"));
     let provider = format!("model_provider={}", Value::from(session.recalled.provider.as_deref()?));
-    for setting in features.into_iter().chain(servers).chain(["web_search=disabled".to_owned(), provider]) {
+    for setting in
+        features.into_iter().chain(servers).chain(TOOL_SETTINGS.map(str::to_owned)).chain([provider])
+    {
         run.push(&["--config", &setting]);
     }
     run.push(&["--model", session.recalled.model.as_deref()?, "-"]);
