@@ -1,4 +1,5 @@
-CREATE INDEX requests_by_session ON requests (session);
+-- It holds all that a sum needs, since a session's rows lie scattered through the table.
+CREATE INDEX requests_by_session ON requests (session, at, model, input, cache_read, cache_write, cache_write_1h, output);
 CREATE INDEX sources_by_session ON sources (session);
 
 -- Derived from each turn's events: its first and latest moments, and the model of its last request.

@@ -47,6 +47,11 @@ impl History {
         }
         Ok(History { db, folders: folders.clone() })
     }
+
+    /// While this is held, all queries see one state of the store, and none has to take a lock.
+    pub fn snapshot(&self) -> Result<Transaction<'_>> {
+        Ok(self.db.unchecked_transaction()?)
+    }
 }
 
 fn open(folders: &Folders, name: &str, migrations: Vec<M>) -> Result<Connection> {

@@ -88,6 +88,7 @@ pub fn grouped(
     period: &Range<Time>,
     by: Option<By>,
 ) -> Result<Vec<Group>> {
+    let _snapshot = history.snapshot()?;
     let mut families: BTreeMap<(String, String), (StoredSession, Vec<&StoredSession>)> = BTreeMap::new();
     for session in sessions {
         let top = history.top_of(session)?;
