@@ -113,6 +113,9 @@ pub(super) fn aim<E: Edition>(session: &Resumed, _: &[String], run: &mut OneShot
     // A title that is given costs no request, and a tool that is denied is not offered.
     run.push(&["run", "--pure", "--title", "recap", "--model", &model]);
     run.env.set(E::DATABASE_VARIABLE, ":memory:");
-    run.env.set(E::ASKING[0].split_once('=')?.0, r#"{"*":"deny","bash":"deny","edit":"deny"}"#);
+    // A rule of the user's for one tool can come after the rule for all.
+    let tools = ["*", "bash", "edit", "read", "glob", "grep", "task", "skill", "webfetch", "websearch"];
+    let denied = Value::from_iter(tools.map(|tool| (tool, "deny")));
+    run.env.set(E::ASKING[0].split_once('=')?.0, denied.to_string());
     Some(())
 }
