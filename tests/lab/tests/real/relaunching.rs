@@ -201,18 +201,16 @@ fn a_limit_hands_over_to_a_profile_and_makes_new_agents_fall_back() -> Result<()
             let mut agent = Agent::launch(sandbox, column, PROJECT, "WORK_KEY=its-own codex --no-daemon")?;
             agent.await_prompt_box()?;
             driver.ok("send project 'Go on [[limit 600]]'")?;
+            // The note quotes the script, so the model refuses the successor too.
             wait::until(VENDOR_TIMEOUT, || {
-                driver.expect("project", "engine", "claude").and(driver.expect(
-                    "project",
-                    "outcome",
-                    "completed",
-                ))
+                driver.expect("project", "engine", "claude")?;
+                driver.fails("wait project", 4, "API usage limits")
             })?;
             driver.expect("project", "pane", &agent.pane)?;
             ensure!(driver.field("project", "mode")? != "auto", "the move raised its mode");
             ensure!(
-                driver.last_texts()?.iter().any(|text| text.contains("paddock show")),
-                "it was not told where to read"
+                driver.last_texts()?.iter().any(|text| text.contains("## Goal\n> Go on")),
+                "it was not given the note"
             );
 
             driver.ok("new main 'Go on [[limit 600]]' --name first")?;
