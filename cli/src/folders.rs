@@ -17,15 +17,15 @@ pub struct Folders {
 impl Folders {
     /// The same layout on Linux and macOS, as is usual for command-line tools.
     pub fn find(env: &Env) -> Result<Folders> {
-        if let Some(home) = env.path("PADDOCK_HOME") {
-            return Ok(Folders { config_file: home.join("config.toml"), state: home });
-        }
-        let home = dirs::home_dir().context("there is no home directory: set HOME or PADDOCK_HOME")?;
-        let base = |variable, usual| env.path(variable).unwrap_or_else(|| home.join(usual)).join("paddock");
-        Ok(Folders {
-            config_file: base("XDG_CONFIG_HOME", ".config").join("config.toml"),
-            state: base("XDG_STATE_HOME", ".local/state"),
-        })
+        let config = match env.path("PADDOCK_HOME") {
+            Some(home) => home,
+            None => {
+                let home =
+                    dirs::home_dir().context("there is no home directory: set HOME or PADDOCK_HOME")?;
+                env.path("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("paddock")
+            }
+        };
+        Ok(Folders { config_file: config.join("config.toml"), state: env.state_folder() })
     }
 
     /// The folder of one agent's locks.

@@ -14,10 +14,10 @@ pub fn apply(history: &History, keep_days: Option<u16>) -> Result<()> {
         jiff::ZonedDateTime::now().start_of_day()?.checked_sub(i32::from(days).days())?.timestamp().into();
     let mut expired = Vec::new();
     for session in history.sessions_before(oldest)? {
-        let subagents = history.subagents(&session)?;
+        let family = history.family(&session)?;
         let is_top = history.top_of(&session)?.id == session.id;
-        if is_top && subagents.iter().all(|subagent| subagent.summary.updated_at < oldest) {
-            expired.extend(subagents.into_iter().chain([session]));
+        if is_top && family.iter().all(|member| member.summary.updated_at < oldest) {
+            expired.extend(family);
         }
     }
     history.remove(&expired, false)

@@ -1,6 +1,6 @@
 //! Folding a session's events into turns.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
@@ -154,17 +154,24 @@ impl Turn {
 }
 
 fn changed_files(tools: &[Tool]) -> Vec<FileEdit> {
-    let mut files: std::collections::BTreeMap<&str, FileEdit> = Default::default();
     // A script can fail after its edit was made, and then lists only the edits that were.
     let applied =
         tools.iter().filter(|tool| tool.ok != Some(false) || tool.call.kind != crate::ToolKind::Edit);
-    for edit in applied.flat_map(|tool| &tool.call.files) {
-        let file =
-            files.entry(&edit.path).or_insert_with(|| FileEdit { added: 0, removed: 0, ..edit.clone() });
-        file.added += edit.added;
-        file.removed += edit.removed;
+    FileEdit::totals(applied.flat_map(|tool| &tool.call.files))
+}
+
+impl FileEdit {
+    /// One entry for each file that `edits` change, by path.
+    pub fn totals<'a>(edits: impl IntoIterator<Item = &'a FileEdit>) -> Vec<FileEdit> {
+        let mut files: BTreeMap<&str, FileEdit> = BTreeMap::new();
+        for edit in edits {
+            let file =
+                files.entry(&edit.path).or_insert_with(|| FileEdit { added: 0, removed: 0, ..edit.clone() });
+            file.added = file.added.saturating_add(edit.added);
+            file.removed = file.removed.saturating_add(edit.removed);
+        }
+        files.into_values().collect()
     }
-    files.into_values().collect()
 }
 
 #[cfg(test)]

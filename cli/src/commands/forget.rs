@@ -29,13 +29,10 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
     {
         return Ok(());
     }
-    let its_own = agents.iter().filter(|known| {
-        known.agent.engine == session.engine && known.agent.session.as_ref() == Some(&session.id)
-    });
-    for known in its_own {
+    for known in agents.iter().filter(|known| known.agent.is_in(&session)) {
         Client::start(&context.folders)?.amend(&known.agent.id, Amendment::Abandon)?;
     }
-    let family: Vec<_> = [session.clone()].into_iter().chain(history.subagents(&session)?).collect();
+    let family = history.family(&session)?;
     history.remove(&family, true)?;
     if context.ui.json {
         return context.ui.json(

@@ -78,7 +78,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
 }
 
 /// Gives each agent its session's cost, context and headline. Returns the costs in words.
-pub fn add_figures(
+fn add_figures(
     agents: &mut [Known],
     history: &History,
     folders: &Folders,

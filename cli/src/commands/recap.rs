@@ -110,10 +110,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
 }
 
 pub fn running<'a>(agents: &'a [Known], session: &StoredSession) -> Option<&'a Known> {
-    let is_in_it = |known: &&Known| {
-        known.agent.engine == session.engine && known.agent.session.as_ref() == Some(&session.id)
-    };
-    agents.iter().filter(|known| known.agent.is_live()).find(is_in_it)
+    agents.iter().find(|known| known.agent.is_live() && known.agent.is_in(session))
 }
 
 /// The top-level sessions with news, and those that are waiting or at work however long they have been silent.

@@ -4,8 +4,9 @@ use clap::builder::NonEmptyStringValueParser;
 use paddock_engines::{PRICE_SOURCE, Time};
 use serde::Serialize;
 
+use super::Context;
 use super::filter::Filter;
-use super::{Context, ls};
+use crate::observe::Known;
 use crate::observe::daemon::Client;
 use crate::store::History;
 use crate::ui::{self, Cell, Table, Ui, words};
@@ -67,10 +68,7 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
     }
     let (config, prices) = context.pricing()?;
     let sessions = match &args.session {
-        Some(name) => {
-            let session = context.session(&history, name)?;
-            history.subagents(&session)?.into_iter().chain([session]).collect()
-        }
+        Some(name) => history.family(&context.session(&history, name)?)?,
         None => args.filter.sessions(&history, &context.env)?,
     };
     let rows = usage::grouped(&history, &prices, &sessions, &args.filter.period(), args.by)?;
@@ -78,14 +76,14 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
     if args.csv {
         return print_csv(&mut context.ui, labels, &rows);
     }
-    let limits = || gauges::limits(&history, &context.folders.state, &context.homes()?);
+    let limits = gauges::limits(&history, &context.folders.state, &context.homes()?)?;
     let report = Report {
         rows: &rows,
         total: usage::total(&rows),
         prices_as_of: &prices.date,
-        limits: limits()?,
         context: fullness(context, &history, &prices)?,
-        alerts: alerts::passed(&config.alerts, &history, &prices, limits)?,
+        alerts: alerts::passed(&config.alerts, &history, &prices, || Ok(limits.clone()))?,
+        limits,
     };
     if context.ui.json {
         return context.ui.json(&report);
@@ -107,16 +105,14 @@ pub fn run(context: &mut Context, args: Args) -> Result<()> {
 
 /// Of the live agents, if the daemon is running.
 fn fullness(context: &Context, history: &History, prices: &paddock_engines::Prices) -> Result<Vec<Fullness>> {
-    let mut agents = Client::running(&context.folders)?
-        .map(|daemon| daemon.agents(false))
-        .transpose()?
-        .unwrap_or_default();
-    agents.retain(|known| known.agent.is_live());
-    ls::add_figures(&mut agents, history, &context.folders, prices)?;
-    Ok(agents
-        .into_iter()
-        .filter_map(|known| Some(Fullness { percent: known.view.context_percent?, agent: known.view.name }))
-        .collect())
+    let Some(daemon) = Client::running(&context.folders)? else { return Ok(Vec::new()) };
+    let mut all = Vec::new();
+    for Known { agent, .. } in daemon.agents(false)?.into_iter().filter(|known| known.agent.is_live()) {
+        let Some(session) = agent.stored_session(history)? else { continue };
+        let percent = gauges::context_percent(history, &context.folders.state, prices, &session)?;
+        all.extend(percent.map(|percent| Fullness { agent: agent.name, percent }));
+    }
+    Ok(all)
 }
 
 fn print_rows(ui: &mut Ui, history: &History, labels: &[&'static str], report: &Report) -> Result<()> {

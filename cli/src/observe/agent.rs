@@ -130,6 +130,11 @@ impl Agent {
         self.is_live() || now.since(self.since) < LISTED_AFTER_EXIT
     }
 
+    /// Whether it is in `session`, or was when it exited.
+    pub fn is_in(&self, session: &StoredSession) -> bool {
+        self.engine == session.engine && self.session.as_ref() == Some(&session.id)
+    }
+
     pub fn stored_session(&self, history: &History) -> Result<Option<StoredSession>> {
         self.session.as_ref().map_or(Ok(None), |id| history.session(&self.engine, id))
     }

@@ -67,13 +67,11 @@ impl Roster {
         (agent.held_by, agent.is_unexamined) = (Some(admission.by), true);
         agent.named.clone_from(&session);
 
-        let old = self.agents.iter().position(|old| Some(&old.id) == replaces.as_ref());
         if is_named {
             self.free_name(&name, replaces.as_deref())?;
         }
-        if let Some(index) =
-            old.and_then(|_| self.agents.iter().position(|old| Some(&old.id) == replaces.as_ref()))
-        {
+        let old = self.agents.iter().position(|old| Some(&old.id) == replaces.as_ref());
+        if let Some(index) = old {
             agent.succeed(self.agents.remove(index), session.as_deref(), now);
         }
         agent.name = match is_named || (old.is_some() && self.live().all(|other| other.name != name)) {

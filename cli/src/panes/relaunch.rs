@@ -133,13 +133,10 @@ impl Control {
             bail!("{} is a sub-agent's session: resume {parent}", session.id);
         }
         let _one_at_a_time = self.folders.lock("resume.lock")?;
-        let is_its = |known: &Known| {
-            known.agent.engine == session.engine && known.agent.session.as_ref() == Some(&session.id)
-        };
         let last = self
             .agents()?
             .into_iter()
-            .filter(is_its)
+            .filter(|known| known.agent.is_in(session))
             .max_by_key(|known| (known.agent.is_live(), known.agent.since));
         match last {
             Some(known) if known.agent.is_live() => return Ok((known, false)),

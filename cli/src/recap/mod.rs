@@ -7,7 +7,6 @@ pub mod note;
 pub mod route;
 pub mod text;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
@@ -116,7 +115,7 @@ impl Recap {
             cwd: info.cwd.clone(),
             branch: info.branch.clone(),
             updated_at: session.summary.updated_at,
-            files: files_of(&all),
+            files: FileEdit::totals(all.iter().flat_map(|turn| &turn.files)),
             commands: shell().map(command).collect(),
             commits: shell()
                 .filter(|tool| tool.ok == Some(true))
@@ -155,17 +154,6 @@ impl Told {
             reply: turn.answer.clone().or(last_words),
         }
     }
-}
-
-fn files_of(turns: &[&Turn]) -> Vec<FileEdit> {
-    let mut files: BTreeMap<&str, FileEdit> = BTreeMap::new();
-    for edit in turns.iter().flat_map(|turn| &turn.files) {
-        let file =
-            files.entry(&edit.path).or_insert_with(|| FileEdit { added: 0, removed: 0, ..edit.clone() });
-        (file.added, file.removed) =
-            (file.added.saturating_add(edit.added), file.removed.saturating_add(edit.removed));
-    }
-    files.into_values().collect()
 }
 
 fn needs(last: Option<&Turn>, agent: Option<&AgentView>) -> Option<String> {

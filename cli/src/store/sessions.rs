@@ -165,6 +165,11 @@ impl History {
         Ok(sessions)
     }
 
+    /// A session, and then its sub-agents.
+    pub fn family(&self, session: &StoredSession) -> Result<Vec<StoredSession>> {
+        Ok([session.clone()].into_iter().chain(self.subagents(session)?).collect())
+    }
+
     /// The one session whose id is, or starts with, `prefix`.
     pub fn find_session(&self, prefix: &str) -> Result<Option<StoredSession>> {
         let mut found = self.select_sessions(

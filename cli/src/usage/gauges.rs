@@ -17,7 +17,7 @@ const OLDEST: Duration = Duration::from_secs(7 * 24 * 3600);
 const TRANSCRIPTS_TRIED: usize = 20;
 
 /// One limit of one account.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Limit {
     pub engine: &'static str,
     pub home: String,

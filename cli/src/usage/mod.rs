@@ -49,9 +49,7 @@ impl Spend {
         session: &StoredSession,
         period: &Range<Time>,
     ) -> Result<Spend> {
-        let family: Vec<StoredSession> =
-            history.subagents(session)?.into_iter().chain([session.clone()]).collect();
-        Ok(total(&grouped(history, prices, &family, period, Some(By::Engine))?))
+        Ok(total(&grouped(history, prices, &history.family(session)?, period, Some(By::Engine))?))
     }
 
     pub fn is_recorded(&self) -> bool {

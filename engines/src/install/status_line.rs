@@ -1,6 +1,7 @@
 //! Listening to what a vendor gives the user's status-line command, and leaving that command its input.
 
 use super::splice::{Document, member, members};
+use super::template::quoted;
 use super::{Change, Hooks, InstallError, Setup};
 use crate::{Gauge, Home};
 
@@ -67,9 +68,6 @@ impl StatusLine {
 
     /// If Paddock is removed, the user's command goes on working.
     fn chained(&self, setup: &Setup, users: &str) -> Result<String, String> {
-        let quoted = |path: &std::path::Path| {
-            shlex::try_quote(&path.to_string_lossy()).map(String::from).map_err(|error| error.to_string())
-        };
         let (program, state, engine) = (quoted(&setup.program)?, quoted(&setup.state)?, self.hooks.engine);
         Ok(format!(
             "{START}{program}; then {program} hook {engine} --status-line --state {state}{JOINT}{users}{END}"

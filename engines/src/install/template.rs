@@ -63,10 +63,6 @@ impl Template {
                 }
             }
         }
-        let quoted = |path: &Path| {
-            let text = path.to_str().and_then(|text| shlex::try_quote(text).ok());
-            text.map(String::from).ok_or_else(|| format!("{} cannot be written in JSON", path.display()))
-        };
         let program = quoted(&setup.program)?;
         let args = format!("{}{}", mark(hooks).trim_start(), quoted(&setup.state)?);
         // The test keeps a removed Paddock from showing as a failed hook in every turn.
@@ -150,4 +146,10 @@ impl Serialize for Entry {
 /// What every command of ours holds, wherever Paddock was when it was installed.
 fn mark(hooks: &Hooks) -> String {
     format!(" hook {} --state ", hooks.engine)
+}
+
+/// `path` as one word of a shell command.
+pub(super) fn quoted(path: &Path) -> Result<String, String> {
+    let text = path.to_str().and_then(|text| shlex::try_quote(text).ok());
+    text.map(String::from).ok_or_else(|| format!("{} cannot be written in JSON", path.display()))
 }

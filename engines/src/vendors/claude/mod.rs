@@ -109,14 +109,7 @@ impl Engine for Claude {
     }
 
     fn features(&self) -> &'static [Feature] {
-        &[
-            Feature::Hooks,
-            Feature::Approvals,
-            Feature::Questions,
-            Feature::Subagents,
-            Feature::Compaction,
-            Feature::Usage,
-        ]
+        Feature::ALL
     }
 
     fn home(&self, env: &Env) -> Home {

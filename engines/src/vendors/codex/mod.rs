@@ -88,14 +88,7 @@ impl Engine for Codex {
     }
 
     fn features(&self) -> &'static [Feature] {
-        &[
-            Feature::Hooks,
-            Feature::Approvals,
-            Feature::Questions,
-            Feature::Subagents,
-            Feature::Compaction,
-            Feature::Usage,
-        ]
+        Feature::ALL
     }
 
     fn home(&self, env: &Env) -> Home {
